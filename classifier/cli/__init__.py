@@ -1,0 +1,34 @@
+"""The `cnn-workbench` command."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from classifier.cli.arguments import parse
+from classifier.cli.terminal import printable
+from classifier.errors import WorkbenchError
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    arguments = parse(sys.argv[1:] if words is None else words)
+    try:
+        if arguments.command == "app":
+            from classifier.cli.server import serve
+
+            serve(arguments.port, open_browser=not arguments.no_browser)
+        else:
+            from classifier.cli.commands import execute
+
+            execute(arguments)
+    except WorkbenchError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        sys.exit(1)
+    except OSError as error:
+        _fail(f"{error}. Check the free disk space and the permissions.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"Error: {printable(message)}")

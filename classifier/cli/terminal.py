@@ -1,0 +1,46 @@
+"""Progress bars and tables for a terminal."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Self
+
+
+def printable(text: str) -> str:
+    """Keep a name's line breaks and escape codes from acting on the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+class ProgressBars:
+    """A `Progress` that draws one bar on stderr for each task."""
+
+    def __init__(self) -> None:
+        self._task = ""
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        from tqdm import tqdm
+
+        if task != self._task:
+            self.__exit__()
+            self._task = task
+            self._bar = tqdm(
+                desc=task,
+                total=total,
+                bar_format="{l_bar}{bar}| {elapsed}<{remaining}" if total else f"{task}...",
+                mininterval=0.1 if sys.stderr.isatty() else 5,
+                leave=False,
+            )
+        self._bar.update(done - self._bar.n)

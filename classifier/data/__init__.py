@@ -1,0 +1,1 @@
+"""Datasets: reading what people bring, storing it, splitting it and caching its pixels."""

@@ -1,0 +1,74 @@
+"""What the names of folders and files say about splits and classes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+
+_SPLIT_WORDS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "valset", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing", "tests", "testset", "eval", "holdout"), "test"),
+}
+_CONTAINER_WORDS = frozenset(
+    "set data dataset split folder files image images img imgs jpeg jpegimages jpg png".split()  # noqa: SIM905
+)
+_ANNOTATION_WORDS = frozenset({"annotation", "annotations", "mask", "masks", "labels"})
+_CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
+    "dsc dscn dscf pxl dji gopr mvimg photo pic picture screenshot frame scan p".split()  # noqa: SIM905
+)
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def split_named(name: str) -> Split | None:
+    """The split that a name mentions; the last one, as in `TrainVal/test`-style compounds."""
+    mentioned = [_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS]
+    return mentioned[-1] if mentioned else None
+
+
+def subject(name: str) -> tuple[str, ...]:
+    """What a name says besides its split: `rps` for `rps-test-set`, nothing for `Training`."""
+    return tuple(w for w in words(name) if w not in _SPLIT_WORDS and w not in _CONTAINER_WORDS)
+
+
+def is_plain_split(name: str) -> bool:
+    return split_named(name) is not None and not subject(name)
+
+
+def is_container(name: str) -> bool:
+    return bool(words(name)) and set(words(name)) <= _CONTAINER_WORDS
+
+
+def is_annotation(name: str) -> bool:
+    return bool(_ANNOTATION_WORDS.intersection(words(name)))
+
+
+def are_numbered(names: Collection[str]) -> bool:
+    """True for `part1`, `part2`: one name with different numbers."""
+    stems = {tuple(words(name)) for name in names}
+    return len(names) > 1 and len(stems) == 1 and stems != {()}
+
+
+def class_key(name: str) -> str:
+    """Spellings with the same key are one class."""
+    return " ".join(name.casefold().replace("_", " ").split()) or name
+
+
+def class_in_file_name(path: str) -> str:
+    """`cat` for `cat.0.jpg`, `cat_12.png` or `cat (3).jpg`; empty for a camera's names."""
+    stem = path.rpartition("/")[2].rsplit(".", 1)[0]
+    match = re.match(r"(\D+)\d", stem) or re.fullmatch(r"[\d\W_]+(\D+)", stem)
+    label = (match[1] if match else stem).strip(" ._-(#")
+    return "" if set(words(label)) <= _CAMERA_WORDS or is_plain_split(label) else label
+
+
+def file_names_hold_classes(paths: Sequence[str]) -> bool:
+    counts = Counter(class_key(class_in_file_name(path)) for path in paths)
+    shared = [count for key, count in counts.items() if key and count > 1]
+    return len(shared) > 1 and sum(shared) >= 0.8 * len(paths)

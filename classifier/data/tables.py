@@ -1,0 +1,216 @@
+"""Tables that come with a dataset: labels for its files, or names for its classes."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import charset_normalizer
+
+from classifier.data import names
+from classifier.data.names import Split
+from classifier.data.reading import has_image_suffix
+from classifier.errors import DatasetError
+
+Rows = list[list[str]]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_LABEL_WORDS = ("label", "labels", "class", "classes", "category", "target", "species", "breed")
+_YES, _NO = {"1", "1.0", "1,0", "true"}, {"0", "0.0", "0,0", "false", ""}
+
+
+def parse(content: bytes) -> Rows:
+    """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
+    text = unicodedata.normalize("NFC", str(charset_normalizer.from_bytes(content).best() or ""))
+    lines = [line for line in text.splitlines() if line.strip()]
+    # The separator is judged from the rows at the end, where no title can mislead.
+    sample = "\n".join(lines[len(lines) // 2 :][-50:])
+    try:
+        separator = csv.Sniffer().sniff(sample, ",;\t| ").delimiter
+    except csv.Error:
+        separator = ","
+    try:
+        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+        rows = [[cell.strip() for cell in row] for row in reader]
+    except csv.Error:
+        return []
+    width = max(map(len, rows), default=0)
+    return [row + [""] * (width - len(row)) for row in rows if any(row)]
+
+
+class FileIndex:
+    """Finds the image that a table means by `a.jpg`, `A`, `train\\a.jpg` or a number."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_stem[self._stem(path)].append(path)
+
+    def find(self, reference: str, table_path: str, split: Split | None = None) -> list[str]:
+        """The best matches. File names repeat across folders, so context narrows them."""
+        reference = reference.replace("\\", "/").casefold()
+        found = self._by_stem.get(self._stem(reference), [])
+        beside = table_path.rpartition("/")[0]
+        own_split = split or names.split_named(table_path)
+        if own_split:
+            found = [path for path in found if _split_of(path) in (own_split, None)] or (
+                found if own_split == "validation" or split else []
+            )
+        ending = "/" + "/".join(reference.split("/")[-2:])
+        for fits in (
+            lambda path: f"/{path.casefold()}".endswith(f"/{reference}"),
+            lambda path: f"/{path.casefold()}".endswith(ending),
+            lambda path: f"{ending}." in f"/{path.casefold()}",
+            lambda path: path.startswith(f"{beside}/"),
+            lambda path: _split_of(path) == (own_split or "train"),
+        ):
+            if len(found) > 1:
+                found = list(filter(fits, found)) or found
+        return found
+
+    @staticmethod
+    def _stem(path: str) -> str:
+        name = path.rpartition("/")[2].casefold()
+        stem = name.rpartition(".")[0] if has_image_suffix(name) else name
+        return stem.lstrip("0") or "0" if stem.isdigit() else stem  # Spreadsheets drop zeros.
+
+
+def _split_of(path: str) -> Split | None:
+    folders = reversed(path.split("/")[:-1])
+    return next((names.split_named(f) for f in folders if names.is_plain_split(f)), None)
+
+
+@dataclass
+class LabelTable:
+    """What one table says. `problem` is raised only if its labels turn out to be needed."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    splits: dict[str, Split] = field(default_factory=dict)
+    unmatched: list[tuple[str, str]] = field(default_factory=list)
+    problem: DatasetError | None = None
+
+
+def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
+    """Read a table that lists image files; None if it lists none."""
+    if not rows or "submission" in names.words(path):  # A competition's dummy answers.
+        return None
+    sample = rows[:: max(1, len(rows) // 200)]
+
+    def evidence(column: int) -> tuple[int, int]:
+        cells = {row[column] for row in sample if index.find(row[column], path)}
+        return sum(map(has_image_suffix, cells)), len(cells)
+
+    file_column = max(range(len(rows[0])), key=evidence)
+    if evidence(file_column)[1] == 0:
+        return None
+    header, body = _split_header(rows, file_column, path, index)
+    others = [column for column in range(len(header)) if column != file_column]
+    split_column = next(
+        (c for c in others if all(names.is_plain_split(row[c]) for row in body)), None
+    )
+    table = LabelTable()
+    try:
+        labels = _row_labels(path, header, body, [c for c in others if c != split_column])
+        for row, row_labels in zip(body, labels, strict=True):
+            split = None if split_column is None else names.split_named(row[split_column])
+            _add_row(table, path, row[file_column], row_labels, split, index)
+    except DatasetError as problem:
+        table.problem = problem
+    return table
+
+
+def _add_row(
+    table: LabelTable,
+    path: str,
+    reference: str,
+    labels: list[str],
+    split: Split | None,
+    index: FileIndex,
+) -> None:
+    found = index.find(reference, path, split)
+    if len(found) != 1:
+        reason = "several images have that name" if found else "there is no such image"
+        table.unmatched.append((reference, f"'{path}' lists it, but {reason}."))
+        return
+    [image] = found
+    labels = labels + ([table.labels[image]] if image in table.labels else [])
+    if len(set(map(names.class_key, labels))) > 1:
+        raise DatasetError(
+            f"'{path}' gives '{reference}' several labels ({', '.join(labels)}). "
+            "A classifier learns one label for each image: keep one."
+        )
+    if labels:
+        table.labels[image] = labels[0]
+    if split := split or names.split_named(path.rpartition("/")[2]):
+        table.splits[image] = split
+
+
+def _split_header(rows: Rows, column: int, path: str, index: FileIndex) -> tuple[list[str], Rows]:
+    """Drop title rows. The header is the last row above the data that names no file."""
+    start = next(n for n, row in enumerate(rows) if index.find(row[column], path))
+    while start and _looks_like_file(rows[start - 1][column], rows[start][column]):
+        start -= 1
+    header = rows[start - 1] if start else [""] * len(rows[0])
+    return header, [row for row in rows[start:] if row[column] and row != header]
+
+
+def _looks_like_file(cell: str, known_file: str) -> bool:
+    if has_image_suffix(known_file):
+        return has_image_suffix(cell)
+    return " " not in cell and any(map(str.isdigit, cell))
+
+
+def _row_labels(path: str, header: list[str], body: Rows, columns: list[int]) -> list[list[str]]:
+    values = {column: {row[column].casefold() for row in body} for column in columns}
+    columns = [column for column in columns if values[column] != {""}]
+    flags = [column for column in columns if header[column] and values[column] <= _YES | _NO]
+    named = [
+        column
+        for word in _LABEL_WORDS
+        for column in columns
+        if word in names.words(header[column]) and (column not in flags or len(flags) == 1)
+    ]
+    if len(flags) > 1 and not named:
+        return [[header[c] for c in flags if row[c].casefold() in _YES] for row in body]
+    repeating = [column for column in columns if len(values[column]) < len(body)]
+    candidates = named or repeating or columns
+    if not candidates:
+        return [[] for _ in body]
+    if len(candidates) > 1 and not named:
+        raise DatasetError(
+            f"It is unclear which column of '{path}' holds the labels. Name that column 'label'."
+        )
+    # Prefer `class_name` to `class_id`.
+    column = min(candidates, key=lambda c: all(value.isdigit() for value in values[c]))
+    return [_labels_in(row[column], values[column]) for row in body]
+
+
+def _labels_in(cell: str, known: set[str]) -> list[str]:
+    if re.search(r"[;|]", cell):
+        return [part.strip() for part in re.split(r"[;|]", cell) if part.strip()]
+    parts = re.split(r"[,\s]+", cell)
+    if len(parts) > 1 and all(part.casefold() in known for part in parts):
+        return parts
+    return [cell] if cell else []
+
+
+def read_class_names(rows: Rows, classes: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Other names for the classes, by column title, from a table with a row for each class."""
+    by_key = {names.class_key(name): name for name in classes}
+    for key_column in range(len(rows[0]) if rows else 0):
+        body = [row for row in rows if names.class_key(row[key_column]) in by_key]
+        owners = [by_key[names.class_key(row[key_column])] for row in body]
+        if not owners or sorted(owners) != sorted(classes):
+            continue
+        start = rows.index(body[0])
+        header = rows[start - 1] if start else [""] * len(rows[0])
+        return {
+            header[column] or f"Column {column + 1}": dict(zip(owners, cells, strict=True))
+            for column, cells in enumerate(zip(*body, strict=True))
+            if column != key_column and len(set(cells)) == len(cells)
+            if all(map(names.words, cells))
+        }
+    return {}

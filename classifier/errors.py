@@ -1,0 +1,29 @@
+"""Errors whose message is written for the user: one line with the cause and the fix."""
+
+
+class WorkbenchError(Exception):
+    """Base of every error that the app and the command line show as it is."""
+
+
+class ImageError(WorkbenchError):
+    """A file can't be turned into pixels."""
+
+
+class NotAnImageError(ImageError):
+    """A file's content is none of the supported image formats."""
+
+
+class DatasetError(WorkbenchError):
+    """A folder or archive can't be used as a dataset."""
+
+
+class SettingsError(WorkbenchError):
+    """Settings are out of range, or describe a network that can't be built."""
+
+
+class RunError(WorkbenchError):
+    """A run can't do what was asked of it, or its training failed."""
+
+
+class StorageError(WorkbenchError):
+    """Something in the data folder is missing, damaged or from a newer version."""

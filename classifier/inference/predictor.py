@@ -1,0 +1,106 @@
+"""Classify people's files with a run's saved model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from classifier import images
+from classifier.data import sources
+from classifier.data.reading import read_images
+from classifier.data.sources import Source
+from classifier.errors import ImageError, RunError
+from classifier.inference.model import Model
+from classifier.parallel import Progress, no_progress
+from classifier.runs.run import Run
+from classifier.spreadsheet import to_csv
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """An unreadable file has an `error` and no label."""
+
+    path: str
+    probabilities: dict[str, float] = field(default_factory=dict)
+    error: str | None = None
+
+    @property
+    def label(self) -> str | None:
+        return max(self.probabilities, key=self.probabilities.__getitem__, default=None)
+
+    @property
+    def confidence(self) -> float | None:
+        return max(self.probabilities.values(), default=None)
+
+    def summary(self) -> dict[str, Any]:
+        if self.error:
+            return {"path": self.path, "error": self.error}
+        return {
+            "path": self.path,
+            "label": self.label,
+            "confidence": self.confidence,
+            "probabilities": self.probabilities,
+        }
+
+
+@lru_cache(maxsize=3)
+def _load(path: Path, modified: int) -> Model:
+    return Model(path.read_bytes())
+
+
+class Predictor:
+    def __init__(self, run: Run) -> None:
+        manifest = run.manifest
+        if not manifest:
+            fix = "Wait for it to finish" if run.is_active else "Continue it, or pick another run"
+            raise RunError(f"'{run.name}' has no saved model yet. {fix}.")
+        self.classes, self.spec = manifest.classes, manifest.input
+        try:
+            self._model = _load(run.files.litert_model, run.files.litert_model.stat().st_mtime_ns)
+        except (OSError, ValueError) as error:
+            raise RunError(
+                f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
+            ) from error
+
+    def predict_source(
+        self, source: Source, progress: Progress = no_progress
+    ) -> Iterator[Prediction]:
+        def classify(content: bytes, decoded: images.Decoded) -> list[float]:
+            pixels = images.to_pixels(decoded.picture, self.spec)
+            return [float(value) for value in self._model.classify(pixels)]
+
+        for reading in read_images(source, classify, progress, self.spec.size):
+            if isinstance(reading.outcome, ImageError):
+                yield Prediction(reading.path, error=str(reading.outcome))
+            else:
+                yield Prediction(reading.path, dict(zip(self.classes, reading.outcome, strict=True)))
+
+    def predict_paths(
+        self, paths: Sequence[Path], progress: Progress = no_progress
+    ) -> list[Prediction]:
+        """Files, folders and archives, in the order given."""
+        files = [path for path in paths if path.is_file() and not sources.is_archive(path.name)]
+        loose = Source(
+            "files",
+            [sources.SourceFile(str(p), p.stat().st_size, 0, p.read_bytes) for p in files],
+        )
+        by_path = {found.path: found for found in self.predict_source(loose, progress)}
+        named, predictions = set(files), []
+        for path in paths:
+            if path in named:
+                predictions += [by_path[str(path)]] if str(path) in by_path else []
+                continue
+            with sources.open_path(path) as source:
+                found = self.predict_source(source, progress)
+                predictions += [replace(p, path=str(path / p.path)) for p in found]
+        return predictions
+
+
+def predictions_csv(predictions: Iterable[Prediction], classes: Sequence[str]) -> bytes:
+    header = ["path", "label", "confidence", *(f"p({name})" for name in classes), "error"]
+    rows = (
+        [p.path, p.label, p.confidence, *map(p.probabilities.get, classes), p.error]
+        for p in predictions
+    )
+    return to_csv([header, *rows])

@@ -1,0 +1,1 @@
+"""Networks and augmentation, described without TensorFlow."""

@@ -1,0 +1,58 @@
+"""Threads for work that releases the GIL: decoding, resizing and LiteRT."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, how much is done, and the total."""
+
+_CHUNK_ITEMS = 16
+_CHUNK_BYTES = 1_000_000
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    pass
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_in_threads(
+    work: Callable[[Input], Output],
+    items: Iterable[Input],
+    size: Callable[[Input], int] = lambda _: 0,
+) -> Iterator[Output]:
+    """Map in order, reading only a little ahead so that memory stays flat.
+
+    Small items travel in chunks, because handing one over costs as much as decoding it.
+    """
+    threads = min(usable_cores(), 8)
+    pending: deque[Future[list[Output]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for chunk in _chunks(items, size):
+            pending.append(pool.submit(list, map(work, chunk)))
+            if len(pending) > 2 * threads:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()
+
+
+def _chunks(items: Iterable[Input], size: Callable[[Input], int]) -> Iterator[list[Input]]:
+    chunk, total = [], 0
+    for item in items:
+        chunk.append(item)
+        total += size(item)
+        if len(chunk) >= _CHUNK_ITEMS or total >= _CHUNK_BYTES:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,1 @@
+"""The run folder, its event log, and the queue that gives runs to workers."""

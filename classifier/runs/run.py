@@ -1,0 +1,168 @@
+"""A run's folder, which is all that the app and the worker share."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from classifier.config import Settings
+from classifier.data.dataset import Dataset, find_dataset
+from classifier.errors import RunError
+from classifier.runs.events import History
+from classifier.runs.records import Examples, Job, Manifest, Outcome, RunInfo, State, WorkerId
+from classifier.workspace import Workspace, find, open_each, unique_name
+
+_INTERRUPTED = (
+    "Training was cut off: the worker was killed, the computer shut down, or memory ran out. "
+    "Continue the run to go on from its last saved epoch. If it happens again, use a smaller "
+    "batch or smaller images."
+)
+
+
+class RunFiles:
+    def __init__(self, folder: Path) -> None:
+        self.info = folder / "run.json"
+        self.examples = folder / "examples.json"
+        self.job = folder / "job.json"
+        self.stop_request = folder / "stop"
+        self.events = folder / "events.jsonl"
+        self.log = folder / "worker.log"
+        self.checkpoint = folder / "checkpoint.npz"
+        self.outcome = folder / "outcome.json"
+        self.keras_model = folder / "model.keras"
+        self.litert_model = folder / "model.tflite"
+        self.scores = folder / "scores.npz"
+        self.manifest = folder / "manifest.json"
+
+
+class Run:
+    """A handle on a run's folder. Its state and results are read afresh each time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = RunFiles(folder)
+        self.workspace = Workspace(folder.parent.parent)
+        self.info = RunInfo.read(self.files.info)
+
+    def __repr__(self) -> str:
+        return f"Run({self.name!r}, {self.state})"
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @property
+    def settings(self) -> Settings:
+        return self.info.settings
+
+    @property
+    def classes(self) -> list[str]:
+        return self.info.classes
+
+    @cached_property
+    def examples(self) -> Examples:
+        return Examples.read(self.files.examples)
+
+    def dataset(self) -> Dataset:
+        if dataset := find_dataset(self.workspace, self.info.dataset_id):
+            return dataset
+        raise RunError(
+            f"The dataset '{self.info.dataset_name}' was deleted, so this run can't train. "
+            "Import it again and start a new run."
+        )
+
+    @property
+    def job(self) -> Job | None:
+        return Job.read_if_present(self.files.job)
+
+    @property
+    def manifest(self) -> Manifest | None:
+        """None until a model has been saved."""
+        return Manifest.read_if_present(self.files.manifest)
+
+    @property
+    def history(self) -> History:
+        return History.read(self.files.events)
+
+    @property
+    def state(self) -> State:
+        if job := self.job:
+            if job.worker is None:
+                return "queued"
+            if worker_process(job.worker):
+                return "running"
+            if self.job == job:  # Else the worker has just ended in good order.
+                return "interrupted"
+        outcome = Outcome.read_if_present(self.files.outcome)
+        return outcome.state if outcome else "interrupted"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the run ended; None while it waits or trains."""
+        state = self.state
+        if state == "interrupted":
+            return Outcome(state=state, message=_INTERRUPTED, epochs=self.history.epochs)
+        return None if state in ("queued", "running") else Outcome.read(self.files.outcome)
+
+    @property
+    def validation_accuracy(self) -> float | None:
+        return manifest.validation_accuracy if (manifest := self.manifest) else None
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return manifest.test_accuracy if (manifest := self.manifest) else None
+
+    def summary(self) -> dict[str, Any]:
+        outcome = self.outcome
+        return {
+            "run": self.id,
+            "name": self.name,
+            "dataset": self.info.dataset_name,
+            "preset": self.info.preset,
+            "state": outcome.state if outcome else self.state,
+            "created": self.info.created.isoformat(timespec="seconds"),
+            "parameters": self.info.parameters,
+            "epochs": outcome.epochs if outcome else None,
+            "validation_accuracy": self.validation_accuracy,
+            "test_accuracy": self.test_accuracy,
+        }
+
+    def rename(self, name: str) -> None:
+        with self.workspace.lock("queue"):
+            others = [other for other in list_runs(self.workspace) if other.id != self.id]
+            self.info = self.info.model_copy(update={"name": unique_name(name, others)})
+            self.info.write(self.files.info)
+
+    def end(self, outcome: Outcome) -> None:
+        outcome.write(self.files.outcome)
+        self.files.stop_request.unlink(missing_ok=True)
+        self.files.job.unlink(missing_ok=True)
+
+
+def worker_process(worker: WorkerId) -> psutil.Process | None:
+    """The worker's process, if it is still alive."""
+    try:
+        process = psutil.Process(worker.pid)
+        return process if worker.token in process.cmdline() else None
+    except psutil.Error:
+        return None
+
+
+def list_runs(workspace: Workspace) -> list[Run]:
+    """Newest first."""
+    return sorted(open_each(workspace.runs, Run), key=lambda run: run.info.created, reverse=True)
+
+
+def open_run(workspace: Workspace, id_or_name: str) -> Run:
+    if run := find(workspace.runs, id_or_name, Run):
+        return run
+    raise RunError(f"There is no run '{id_or_name}'. 'cnn-workbench runs' lists them.")

@@ -1,0 +1,30 @@
+"""Which epoch is best, and when a run ends before its last epoch."""
+
+import math
+
+from classifier.config import Settings
+from classifier.runs.events import Point
+
+_DIVERGED_LOSS = 1000.0
+"""Guessing among 1,000 classes costs 7."""
+
+
+def has_diverged(loss: float) -> bool:
+    return not math.isfinite(loss) or loss > _DIVERGED_LOSS
+
+
+def is_better(new: Point, best: Point | None, settings: Settings) -> bool:
+    if best is None:
+        return True
+    if settings.monitor == "loss":
+        return new.loss < best.loss
+    return (new.accuracy, -new.loss) > (best.accuracy, -best.loss)
+
+
+def reached_target(settings: Settings, training: Point, validation: Point) -> bool:
+    measured = training if settings.target_on == "training" else validation
+    return 0 < settings.target_accuracy <= measured.accuracy
+
+
+def ran_out_of_patience(settings: Settings, epochs_without_gain: int) -> bool:
+    return settings.early_stopping and epochs_without_gain >= settings.patience

@@ -1,0 +1,115 @@
+"""The folder that holds one person's datasets and runs."""
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+import platformdirs
+import psutil
+from filelock import FileLock
+
+from classifier.errors import StorageError, WorkbenchError
+
+MAX_NAME_LENGTH = 120
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def default(cls) -> Self:
+        home = os.environ.get("CNN_WORKBENCH_HOME") or platformdirs.user_data_dir(
+            "cnn-workbench", appauthor=False
+        )
+        return cls(Path(home).expanduser().absolute())
+
+    @property
+    def datasets(self) -> Path:
+        return self._folder("datasets")
+
+    @property
+    def runs(self) -> Path:
+        return self._folder("runs")
+
+    def lock(self, name: str) -> FileLock:
+        """A lock across threads and processes, which a killed holder releases."""
+        return FileLock(self._folder("locks") / f"{name}.lock")
+
+    def new_scratch(self) -> Path:
+        """A folder to assemble something in, on the same disk, before `publish` shows it."""
+        scratch = self._folder("scratch")
+        for leftover in scratch.iterdir():
+            owner = leftover.name.partition("-")[0]
+            if owner.isdigit() and not psutil.pid_exists(int(owner)):
+                shutil.rmtree(leftover, ignore_errors=True)
+        folder = scratch / f"{os.getpid()}-{time.time_ns()}-{secrets.token_hex(2)}"
+        folder.mkdir()
+        return folder
+
+    def publish(self, scratch: Path, parent: Path) -> Path:
+        """Move a finished folder into place under a new id. Names never pick a path."""
+        return scratch.rename(parent / secrets.token_hex(4))
+
+    def discard(self, folder: Path) -> None:
+        """Delete a folder so that nobody sees it half gone."""
+        bin_folder = self.new_scratch()
+        with suppress(FileNotFoundError):
+            folder.rename(bin_folder / folder.name)
+        shutil.rmtree(bin_folder, ignore_errors=True)
+
+    def _folder(self, name: str) -> Path:
+        folder = self.root / name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"The data folder {self.root} can't be used ({error.strerror}). "
+                "Set CNN_WORKBENCH_HOME to a folder that you can write to."
+            ) from error
+        return folder
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=Named)
+
+
+def open_each(parent: Path, open_folder: Callable[[Path], Item]) -> list[Item]:
+    """Open every item under `parent`. A damaged one doesn't hide the others."""
+    items = []
+    for folder in filter(Path.is_dir, parent.iterdir()):
+        with suppress(StorageError):
+            items.append(open_folder(folder))
+    return items
+
+
+def find(parent: Path, key: str, open_folder: Callable[[Path], Item]) -> Item | None:
+    """Open the item with this id or name."""
+    if key.isascii() and key.isalnum() and len(key) == 8 and (parent / key).is_dir():
+        return open_folder(parent / key)
+    return next((item for item in open_each(parent, open_folder) if item.name == key), None)
+
+
+def unique_name(wanted: str, others: Iterable[Named]) -> str:
+    """Names are kept distinct, so that a menu or a command can tell items apart."""
+    base = wanted.strip()[:MAX_NAME_LENGTH]
+    if not base:
+        raise WorkbenchError("A name can't be empty. Type at least one character.")
+    taken = {other.name for other in others}
+    name, number = base, 1
+    while name in taken:
+        number += 1
+        name = f"{base} ({number})"
+    return name
