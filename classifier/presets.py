@@ -29,7 +29,9 @@ def _classic(
 ) -> Preset:
     blocks = tuple(Block(filters=count, batch_norm=False, **block) for count in filters)
     shared = {"head": "flatten", "keep": "last", "safe_flip": False}
-    settings = Settings(image_size=size, blocks=blocks, dense=(Dense(units=dense),), **shared | rest)
+    settings = Settings(
+        image_size=size, blocks=blocks, dense=(Dense(units=dense),), **shared | rest
+    )
     # One sigmoid can only serve two classes.
     softmax = settings.changed({"output": "softmax"})
     return Preset(description, lambda profile: settings if profile.classes == 2 else softmax)

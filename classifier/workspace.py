@@ -97,6 +97,8 @@ def open_each(parent: Path, open_folder: Callable[[Path], Item]) -> list[Item]:
 
 def find(parent: Path, key: str, open_folder: Callable[[Path], Item]) -> Item | None:
     """Open the item with this id or name."""
+    if not key:
+        return None
     if key.isascii() and key.isalnum() and len(key) == 8 and (parent / key).is_dir():
         return open_folder(parent / key)
     return next((item for item in open_each(parent, open_folder) if item.name == key), None)

@@ -77,5 +77,7 @@ def _add_setting(group: argparse._ArgumentGroup, knob: Knob) -> None:
     elif knob.choices:
         group.add_argument(flag, choices=knob.choices, help=text)
     else:
-        limits = f"{knob.low:g} to {knob.high:g}" if knob.kind is float else f"{knob.low} to {knob.high}"
+        limits = (
+            f"{knob.low:g} to {knob.high:g}" if knob.kind is float else f"{knob.low} to {knob.high}"
+        )
         group.add_argument(flag, type=knob.kind, metavar="N", help=f"{text} ({limits})")

@@ -63,7 +63,12 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
         if skipped := len(dataset.contents.skipped):
             print(f"\nFiles skipped: {skipped}. 'inspect' gives the reasons.", file=sys.stderr)
         run = api.train(
-            dataset, arguments.preset, name=arguments.name, progress=progress, spare=spare, **changes
+            dataset,
+            arguments.preset,
+            name=arguments.name,
+            progress=progress,
+            spare=spare,
+            **changes,
         )
     return _describe(run)
 

@@ -1,6 +1,6 @@
 """An imported dataset."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -36,6 +36,13 @@ class Snapshot:
     def by_split(self) -> dict[Split | None, list[ImageRecord]]:
         images = self.contents.images
         return {split: [i for i in images if i.split == split] for split in (*SPLITS, None)}
+
+    @cached_property
+    def by_class(self) -> dict[str | None, list[ImageRecord]]:
+        grouped = defaultdict(list)
+        for image in self.contents.images:
+            grouped[image.label].append(image)
+        return grouped
 
     @cached_property
     def counts(self) -> dict[Split, Counter[str]]:

@@ -65,11 +65,19 @@ class StagedImport:
         self.discard = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self.pack = Pack(self._folder)
         self.records: dict[str, ImageRecord] = {}
+        self._layouts: dict[str, Layout] = {}
         try:
             self.listing = self._copy(source, progress)
         except BaseException:
             self.discard()
             raise
+
+    def understand(self, corrections: Corrections) -> Layout:
+        """Remembered, since a form asks again at every keystroke."""
+        if (key := repr(corrections)) not in self._layouts:
+            self._layouts = dict(list(self._layouts.items())[:2])
+            self._layouts[key] = understand(self.listing, corrections)
+        return self._layouts[key]
 
     def commit(
         self,
@@ -79,7 +87,7 @@ class StagedImport:
         credit: str = "",
         origin: str | None = None,
     ) -> Dataset:
-        layout = _without_problem(understand(self.listing, corrections))
+        layout = _without_problem(self.understand(corrections))
         labelled = [
             replace(self.records[path], label=label, source_split=split, split=split)
             for path, (label, split) in sorted(layout.placed.items())
@@ -138,7 +146,9 @@ def _read(
         elif not isinstance(reading.outcome, ImageError):
             readable.add(path)
             store(path, reading.content, reading.outcome)
-        elif path.lower().endswith(tables.TABLE_SUFFIXES) and len(reading.content) < _MAX_TABLE_BYTES:
+        elif (
+            path.lower().endswith(tables.TABLE_SUFFIXES) and len(reading.content) < _MAX_TABLE_BYTES
+        ):
             found_tables[path] = tables.parse(reading.content)
         else:
             unreadable.append(Skipped(path, str(reading.outcome)))

@@ -58,6 +58,8 @@ class Layout:
     """As the source names them, empty ones included."""
     classes: list[str] = field(default_factory=list)
     other_names: dict[str, dict[str, str]] = field(default_factory=dict)
+    doubtful: bool = False
+    """Whether the user has to say where the labels come from."""
     problem: str | None = None
     """Why this can't be imported as it stands."""
 
@@ -97,7 +99,9 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
     }
     tabled = {image: label for t in label_tables.values() for image, label in t.labels.items()}
     parts = [
-        Part(part.folder, corrections.roles.get(part.folder.path, part.role), part.named, part.label)
+        Part(
+            part.folder, corrections.roles.get(part.folder.path, part.role), part.named, part.label
+        )
         for part in find_parts(Folder.tree(listing.images), tabled.__contains__)
     ]
     training = [part for part in parts if part.role == "train"]
@@ -127,11 +131,8 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
     _name_classes(layout, empty, corrections.class_names)
     _account_for_the_rest(layout, listing, label_tables)
     table_problems = (str(t.problem) for t in label_tables.values() if t.problem and by_table)
-    layout.problem = (
-        next(table_problems, None)
-        or (None if corrections.labels_from else doubt)
-        or _class_problem(layout)
-    )
+    layout.doubtful = bool(doubt and not corrections.labels_from)
+    layout.problem = doubt if layout.doubtful else next(table_problems, _class_problem(layout))
     return layout
 
 
@@ -145,7 +146,9 @@ def _guess_label_source(
     outer = [child for part in training for child in part.folder.unwrapped().children.values()]
     outer_names = {folder.name for folder in outer}
     numbered = names.are_numbered(outer_names)
-    if has_table and (len(outer_names) < 2 or numbered or all(map(names.is_container, outer_names))):
+    if has_table and (
+        len(outer_names) < 2 or numbered or all(map(names.is_container, outer_names))
+    ):
         return "table", None
     if len(outer_names) < 2:
         files = [image for part in training for image in part.folder.walk()]
@@ -193,7 +196,9 @@ def _label_by_file_name(part: Part) -> dict[str, str]:
     if part.role != "train" and len(counts) == len(labels) > 10:
         return {}  # Random names.
     least = 2 if part.role == "train" else 1
-    return {i: name for i, name in labels.items() if name and counts[names.class_key(name)] >= least}
+    return {
+        i: name for i, name in labels.items() if name and counts[names.class_key(name)] >= least
+    }
 
 
 def _empty_classes(listing: Listing, training: list[Part]) -> list[str]:
@@ -233,8 +238,8 @@ def _name_classes(layout: Layout, empty: list[str], renames: Mapping[str, str | 
         for label in counts
     }
     for image, (label, split) in list(layout.placed.items()):
-        if name := final[label]:
-            layout.placed[image] = (name, split)
+        if new_name := final[label]:
+            layout.placed[image] = (new_name, split)
         else:
             del layout.placed[image]
             layout.skipped.append(Skipped(image, f"The class '{label}' was left out."))

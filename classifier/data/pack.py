@@ -2,13 +2,16 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
 from classifier import images
 from classifier.data.records import ImageRecord
+from classifier.data.sources import Source, SourceFile
 from classifier.errors import StorageError
 from classifier.storage import replacing
 
@@ -35,6 +38,9 @@ class Pack:
                 f"The stored copy of '{image.path}' is damaged or gone. Import the dataset again."
             )
         return content
+
+    def as_source(self, chosen: Iterable[ImageRecord]) -> Source:
+        return Source("", [SourceFile(i.path, i.length, 0, partial(self.read, i)) for i in chosen])
 
     def picture(self, image: ImageRecord, at_least: int = images.PREVIEW_SIDE) -> Image.Image:
         """The same picture as `images.decode` gives for the original."""

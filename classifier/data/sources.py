@@ -7,6 +7,7 @@ import tarfile
 import unicodedata
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -103,7 +104,7 @@ def open_path(path: Path) -> Iterator[Source]:
     if path.is_dir():
         yield source
     else:
-        with stream, _open_archive(path.name, stream) as source:
+        with stream, open_archive(path.name, stream) as source:
             yield source
 
 
@@ -112,17 +113,24 @@ def open_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
     """Open named streams as one source. Each of several archives becomes a folder."""
     named = list(uploads)
     if len(named) == 1 and is_archive(named[0][0]):
-        with _open_archive(*named[0]) as source:
+        with open_archive(*named[0]) as source:
             yield source
         return
     tops = {PurePosixPath(name).parts[0] for name, _ in named}
     source = Source(_as_text(tops.pop()) if len(tops) == 1 else "Uploaded images")
+    seen: Counter[str] = Counter()
     with ExitStack() as archives:
         for name, stream in named:
             if is_archive(name) and "/" not in name:
-                inner = archives.enter_context(_open_archive(name, stream))
+                inner = archives.enter_context(open_archive(name, stream))
                 source.files += [replace(f, path=f"{inner.name}/{f.path}") for f in inner.files]
             else:
+                # Phones call every photo image.jpg.
+                seen[name] += 1
+                path = PurePosixPath(name)
+                name = (
+                    name if seen[name] == 1 else str(path.with_stem(f"{path.stem} ({seen[name]})"))
+                )
                 source.add_file(name, stream.seek(0, os.SEEK_END), 0, partial(_read_all, stream))
         yield source
 
@@ -166,7 +174,7 @@ def _list_folder(root: Path) -> Source:
 
 
 @contextmanager
-def _open_archive(name: str, stream: IO[bytes]) -> Iterator[Source]:
+def open_archive(name: str, stream: IO[bytes]) -> Iterator[Source]:
     source = Source(_as_text(_ARCHIVE_SUFFIX.sub("", name)) or "Images")
     with ExitStack() as stack:
         try:

@@ -18,12 +18,22 @@ from classifier.spreadsheet import to_csv
 
 
 @dataclass(frozen=True)
+class Pictures:
+    """JPEG thumbnails of an image, and of the pixels that the network was given."""
+
+    original: bytes
+    seen: bytes
+    width: int
+
+
+@dataclass(frozen=True)
 class Prediction:
     """An unreadable file has an `error` and no label."""
 
     path: str
     probabilities: dict[str, float] = field(default_factory=dict)
     error: str | None = None
+    pictures: Pictures | None = field(default=None, repr=False, compare=False)
 
     @property
     def label(self) -> str | None:
@@ -57,24 +67,31 @@ class Predictor:
             raise RunError(f"'{run.name}' has no saved model yet. {fix}.")
         self.classes, self.spec = manifest.classes, manifest.input
         try:
-            self._model = _load(run.files.litert_model, run.files.litert_model.stat().st_mtime_ns)
+            self.version = run.files.litert_model, run.files.litert_model.stat().st_mtime_ns
+            self._model = _load(*self.version)
         except (OSError, ValueError) as error:
             raise RunError(
                 f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
             ) from error
 
     def predict_source(
-        self, source: Source, progress: Progress = no_progress
+        self, source: Source, progress: Progress = no_progress, with_pictures: bool = False
     ) -> Iterator[Prediction]:
-        def classify(content: bytes, decoded: images.Decoded) -> list[float]:
+        def classify(content: bytes, decoded: images.Decoded) -> Prediction:
             pixels = images.to_pixels(decoded.picture, self.spec)
-            return [float(value) for value in self._model.classify(pixels)]
+            probabilities = dict(
+                zip(self.classes, self._model.classify(pixels).tolist(), strict=True)
+            )
+            if not with_pictures:
+                return Prediction("", probabilities)
+            original, seen = map(images.thumbnail, (decoded.picture, images.to_picture(pixels)))
+            return Prediction("", probabilities, pictures=Pictures(original, seen, decoded.width))
 
         for reading in read_images(source, classify, progress, self.spec.size):
             if isinstance(reading.outcome, ImageError):
                 yield Prediction(reading.path, error=str(reading.outcome))
             else:
-                yield Prediction(reading.path, dict(zip(self.classes, reading.outcome, strict=True)))
+                yield replace(reading.outcome, path=reading.path)
 
     def predict_paths(
         self, paths: Sequence[Path], progress: Progress = no_progress

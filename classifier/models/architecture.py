@@ -123,7 +123,9 @@ def _add_block(network: Architecture, stage: str, block: Block) -> None:
     }
     biases = 0 if block.batch_norm else block.filters
     shape = (side, side, block.filters)
-    network.layers.append(Layer(stage, "Conv2D", shape, options, weights + biases, weights * side**2))
+    network.layers.append(
+        Layer(stage, "Conv2D", shape, options, weights + biases, weights * side**2)
+    )
 
     if block.pooling != "none" and side < 2:
         raise SettingsError(
@@ -146,7 +148,9 @@ def _add_block(network: Architecture, stage: str, block: Block) -> None:
 
 def _add_dense(network: Architecture, stage: str, units: int, activation: str) -> None:
     weights = network.shape[0] * units
-    network.layers.append(Layer(stage, "Dense", (units,), {"units": units}, weights + units, weights))
+    network.layers.append(
+        Layer(stage, "Dense", (units,), {"units": units}, weights + units, weights)
+    )
     network.add(stage, "Activation", activation=activation)
 
 

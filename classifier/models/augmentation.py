@@ -17,10 +17,11 @@ def augment(
     count, size = batch.shape[:2]
 
     def within(limit: float) -> NDArray[np.float64]:
-        return random.uniform(-limit, limit, count)
+        return limit * (2 * random.random(count) - 1)
 
     def signs(direction: str) -> NDArray[np.int64]:
-        return random.choice([1, -1] if settings.flip in (direction, "both") else [1], count)
+        chance = 0.5 if settings.flip in (direction, "both") else 0
+        return np.where(random.random(count) < chance, -1, 1)
 
     across, down = signs("horizontal"), signs("vertical")
     angle, shear = np.radians(within(settings.rotation)), within(settings.shear)

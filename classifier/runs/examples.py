@@ -1,6 +1,7 @@
 """The images that a run uses."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.data.names import SPLITS, Split
 from classifier.data.pixels import PixelRows, load_pixels
+from classifier.data.records import ImageRecord
 from classifier.images import InputSpec
 from classifier.parallel import Progress
 from classifier.runs.records import Example, Examples
@@ -37,6 +39,19 @@ def example_pixels(run: Run, progress: Progress) -> dict[Split, PixelRows]:
         split: pixels.take(slice(end - len(examples), end))
         for (split, examples), end in zip(splits.items(), ends, strict=True)
     }
+
+
+def images_to_try(run: Run, dataset: Dataset) -> dict[Split | None, list[ImageRecord]]:
+    """Images that the run didn't learn from, with its labels, and the classes mixed."""
+    by_digest = dataset.snapshot.by_digest
+    pools: dict[Split | None, list[ImageRecord]] = {None: dataset.images(None)}
+    for split in ("test", "validation"):
+        pools[split] = [
+            replace(by_digest[example.digest], path=example.path, label=run.classes[example.label])
+            for example in sorted(run.examples.splits[split], key=lambda example: example.digest)
+            if example.digest in by_digest
+        ]
+    return pools
 
 
 def _share_of_each_class(examples: list[Example], settings: Settings) -> list[Example]:

@@ -94,7 +94,11 @@ def fit(
         trained, validated = reporter.end_epoch(step), validate(validation, whole=True)
         if stop_rules.has_diverged(validated.loss):
             return Result("diverged", _DIVERGED)
-        state.step, state.weights, state.spare_weights = step, learner.weights, learner.spare_weights
+        state.step, state.weights, state.spare_weights = (
+            step,
+            learner.weights,
+            learner.spare_weights,
+        )
         epochs_without_gain += 1
         if stop_rules.is_better(validated, state.best, settings):
             state.best, state.best_weights, epochs_without_gain = validated, state.weights, 0

@@ -40,7 +40,9 @@ class Learner:
 
         images = tf.TensorSpec((None, *network.input_shape), tf.uint8)
         numbers, rate = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((), tf.float32)
-        self._step = tf.function(self._step_graph, [images, numbers, numbers, rate], autograph=False)
+        self._step = tf.function(
+            self._step_graph, [images, numbers, numbers, rate], autograph=False
+        )
         self._measure = tf.function(self._measure_graph, [images, numbers], autograph=False)
 
     @property

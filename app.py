@@ -1,0 +1,18 @@
+"""CNN Workbench. Start it with `streamlit run app.py`."""
+
+import streamlit as st
+
+from ui import routes, server, shell
+
+
+def main() -> None:
+    shell.show()
+
+
+app = st.App(
+    main,
+    routes=routes.ROUTES,
+    middleware=server.MIDDLEWARE,
+    lifespan=server.lifespan,
+    on_script_error=shell.show_error,
+)

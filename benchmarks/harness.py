@@ -1,0 +1,89 @@
+"""A real server on loopback and a real Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = (sys.executable, "-m", "classifier")
+
+_QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def find_chromium() -> str | None:
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET_CHROMIUM)
+        yield browser
+        browser.close()
+
+
+class Server:
+    """The app, started by `command` followed by a port number."""
+
+    def __init__(
+        self, home: Path, command: Sequence[str] = (*COMMAND, "app", "--port"), folder: Path = ROOT
+    ) -> None:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.home = home
+        self._command, self._folder = [*command, str(self.port)], folder
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+
+    def start(self) -> None:
+        settings = {"CNN_WORKBENCH_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
+        self.process = subprocess.Popen(
+            self._command, cwd=self._folder, env=os.environ | settings, stdin=subprocess.DEVNULL
+        )
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return
+            time.sleep(0.02)
+        self.process.kill()
+        raise RuntimeError(f"The server did not start: {self._command}")
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    """Pick an option of a select box."""
+    page.get_by_role("combobox", name=label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def enter(page: Page, label: str, value: object) -> None:
+    """Type into a number or text field."""
+    field = page.locator(f'input[aria-label="{label}"]')
+    field.fill(str(value))
+    field.press("Enter")
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has been drawn again."""
+    page.wait_for_timeout(250)
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')

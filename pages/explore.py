@@ -1,0 +1,32 @@
+import streamlit as st
+
+from ui import add_dataset, dataset_views, gallery, manage, session
+
+dataset = session.current_dataset()
+if dataset is None or add_dataset.is_open():
+    add_dataset.show(first=dataset is None)
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Explore", anchor=False, width="content")
+    session.dataset_picker(dataset, label_visibility="collapsed", width=300)
+    manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
+    st.button("Add a dataset", icon=":material/add:", on_click=add_dataset.open_panel)
+    st.space("stretch")
+    if st.button("Train on this dataset", type="primary", icon=":material/arrow_forward:"):
+        st.switch_page("pages/train.py")
+
+dataset_views.totals(dataset)
+
+views = {
+    "Classes": dataset_views.classes,
+    "Gallery": gallery.show,
+    "Sizes and colours": dataset_views.sizes,
+}
+if dataset.contents.skipped:
+    views["Skipped files"] = lambda dataset: dataset_views.skipped(dataset.contents.skipped)
+tabs = st.tabs(list(views), key="explore_tab", on_change="rerun")
+for tab, view in zip(tabs, views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view(dataset)

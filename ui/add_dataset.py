@@ -1,0 +1,97 @@
+"""The ways to bring a dataset in."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from classifier.data import sources
+from classifier.data.importing import StagedImport
+from classifier.errors import WorkbenchError
+from ui import first_steps, import_review, session
+from ui.text import literal
+
+
+def is_open() -> bool:
+    return bool(st.session_state.get("adding_dataset"))
+
+
+def open_panel() -> None:
+    st.session_state["adding_dataset"] = True
+
+
+def show(first: bool) -> None:
+    if staged := st.session_state.get("staged_import"):
+        if import_review.show(staged):
+            _close_panel()
+            st.rerun()
+        return
+
+    if first:
+        st.title("Teach a network to recognise your pictures", anchor=False)
+        st.write("**Explore** a dataset, **train** a network while you watch, then **predict**.")
+    else:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.title("Add a dataset", anchor=False)
+            st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
+    if problem := st.session_state.pop("import_problem", None):
+        st.error(literal(problem), icon=":material/error:")
+
+    sample, own = st.columns([1, 2])
+    with sample, st.card("Start with the sample", icon=":material/checkroom:"):
+        st.write("7,000 small pictures of clothes in ten classes, from Fashion-MNIST.")
+        if st.button("Use the sample", type="primary"):
+            first_steps.use_sample()
+            _close_panel()
+            st.rerun()
+    with own, st.card("Bring your own pictures", icon=":material/upload:"):
+        st.write(
+            "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
+            "validation and test are recognised, and so is a table of labels."
+        )
+        _own_pictures()
+
+
+def _own_pictures() -> None:
+    attempt = st.session_state.get("import_attempt", 0)
+    archive, folder, local = st.tabs(["Upload a zip", "Upload a folder", "Folder on this computer"])
+    with archive:
+        label = (
+            "A zip or tar archive, up to 1 GB. For more, name it under 'Folder on this computer'."
+        )
+        if upload := st.file_uploader(label, key=f"archive_{attempt}"):
+            _stage(sources.open_archive(upload.name, upload))
+    with folder:
+        uploads: Sequence[UploadedFile] = st.file_uploader(
+            "The folder that holds the class folders. For thousands of files, a zip is quicker.",
+            accept_multiple_files="directory",
+            key=f"folder_{attempt}",
+        )
+        if uploads:
+            _stage(sources.open_uploads((upload.name, upload) for upload in uploads))
+    with local:
+        with st.form("local_folder", border=False):
+            path = st.text_input(
+                "The path of a folder or an archive", placeholder="~/Pictures/pets"
+            )
+            submitted = st.form_submit_button("Read it")
+        if submitted and path.strip():
+            _stage(sources.open_path(sources.typed_path(path)))
+
+
+def _stage(opening: AbstractContextManager[sources.Source]) -> None:
+    try:
+        with opening as source, session.progress_bar() as progress:
+            st.session_state["staged_import"] = StagedImport(session.workspace(), source, progress)
+    except WorkbenchError as error:
+        st.session_state["import_problem"] = str(error)
+    # New keys empty the uploaders, which frees the memory that they hold.
+    st.session_state["import_attempt"] = st.session_state.get("import_attempt", 0) + 1
+    st.rerun()
+
+
+def _close_panel() -> None:
+    st.session_state["adding_dataset"] = False
+    if staged := st.session_state.pop("staged_import", None):
+        staged.discard()

@@ -1,0 +1,171 @@
+"""A dataset at a glance: its classes, its split, and the sizes and colours of its images."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median
+
+import streamlit as st
+
+from classifier.data import splits
+from classifier.data.dataset import Dataset
+from classifier.data.layout import Skipped
+from classifier.data.names import Split
+from classifier.data.records import ImageRecord
+from ui import chart, markup, paging, routes
+from ui.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
+from ui.text import count, literal
+
+Counts = Mapping[Split, Mapping[str, int]]
+
+_MODES = {
+    "1": "Black and white",
+    "L": "Grey",
+    "LA": "Grey with transparency",
+    "P": "Palette",
+    "RGB": "Colour (RGB)",
+    "RGBA": "Colour with transparency",
+    "CMYK": "Print colour (CMYK)",
+    "F": "Floating-point grey",
+    **dict.fromkeys(("I", "I;16", "I;16B", "I;16L"), "Grey, over 8 bits"),
+}
+
+
+def totals(dataset: Dataset) -> None:
+    unlabelled, skipped_files = dataset.images(None), dataset.contents.skipped
+    show_totals(dataset.classes, dataset.counts, len(unlabelled), len(skipped_files))
+
+
+def show_totals(names: Sequence[str], counts: Counts, unlabelled: int, skipped_files: int) -> None:
+    items = [tag("b", count(len(names), "class"))]
+    for split, per_class in counts.items():
+        if images := sum(per_class.values()):
+            dot = tag("span", cls="wb-dot", style=f"background:{SPLIT_COLOURS[split]}")
+            items.append(
+                tag("span", dot, tag("b", f"{images:,}"), f" {SPLIT_TITLES[split].lower()}")
+            )
+    for number, what in ((unlabelled, "unlabelled"), (skipped_files, "skipped")):
+        if number:
+            items.append(tag("span", tag("b", f"{number:,}"), f" {what}"))
+    st.html(tag("div", *items, cls="wb-totals"))
+
+
+def spread(images: Sequence[ImageRecord]) -> Sequence[ImageRecord]:
+    """Three images from far apart, since neighbours often look alike."""
+    return images[:: max(1, len(images) // 3)][:3]
+
+
+def class_cards(
+    names: Sequence[str], counts: Counts, pictures: Callable[[str], list[Html]]
+) -> None:
+    sizes = {name: {split: counts[split].get(name, 0) for split in counts} for name in names}
+    largest = max((sum(size.values()) for size in sizes.values()), default=0) or 1
+
+    def card(name: str, size: dict[Split, int]) -> Html:
+        title = tag("b", name, cls="wb-name", title=name)
+        detail = " · ".join(f"{n:,} {SPLIT_TITLES[s].lower()}" for s, n in size.items() if n)
+        return tag(
+            "div",
+            tag("div", *pictures(name), cls="wb-strip wb-three"),
+            tag("div", title, tag("span", f"{sum(size.values()):,}"), cls="wb-row"),
+            markup.bar(*((n / largest, SPLIT_COLOURS[split]) for split, n in size.items())),
+            tag("div", detail, cls="wb-note"),
+            cls="wb-card",
+        )
+
+    markup.show_grid((card(name, size) for name, size in sizes.items()), min_width=210)
+
+
+def classes(dataset: Dataset) -> None:
+    def pictures(name: str) -> list[Html]:
+        return [
+            markup.picture(routes.thumbnail_url(dataset, image), image.path, image.width)
+            for image in spread(dataset.snapshot.by_class[name])
+        ]
+
+    shown = paging.page_of(dataset.classes, 30, key=f"classes_{dataset.id}")
+    class_cards(shown, dataset.counts, pictures)
+    _split_controls(dataset)
+    if dataset.about.credit:
+        st.caption(literal(dataset.about.credit))
+
+
+def _split_controls(dataset: Dataset) -> None:
+    plan, images = dataset.contents.plan, dataset.contents.images
+    key = f"{dataset.id}_{plan}"
+    st.subheader("The split", anchor=False)
+    st.caption(
+        "The network learns from the training images. Validation images show how it does on "
+        "pictures it has not learnt from, and pick the best epoch. Test images only give the "
+        "final score."
+    )
+    if any(image.source_split == "validation" for image in images):
+        st.toggle(
+            "Keep the dataset's own validation folder as a test set",
+            plan.hold_out,
+            key=f"hold_out_{key}",
+            on_change=lambda: dataset.resplit(hold_out=not plan.hold_out),
+            help="Validation is then taken from the training images.",
+        )
+    if splits.is_carved(images, plan):
+        st.slider(
+            "Validation share",
+            splits.MIN_VALIDATION_SHARE,
+            splits.MAX_VALIDATION_SHARE,
+            plan.validation_share,
+            step=0.05,
+            format="percent",
+            key=f"share_{key}",
+            on_change=lambda: dataset.resplit(validation_share=st.session_state[f"share_{key}"]),
+            help="Taken evenly from each class. Past runs keep the split that they had.",
+            width=420,
+        )
+    else:
+        validation = len(dataset.images("validation"))
+        share = validation / (validation + len(dataset.images("train")))
+        st.write(f"Validation share: **{share:.0%}**, from the dataset's own validation folder.")
+
+
+def sizes(dataset: Dataset) -> None:
+    images = dataset.contents.images
+    shapes = Counter((image.width, image.height) for image in images)
+    common = shapes.most_common(3000)
+    plot, facts = st.columns([2, 1], gap="large")
+    with plot:
+        trace = {
+            "type": "scatter",
+            "mode": "markers",
+            "x": [width for (width, _), _ in common],
+            "y": [height for (_, height), _ in common],
+            "text": [count(number, "image") for _, number in common],
+            "marker": {
+                "size": [7 + 25 * (number / len(images)) ** 0.5 for _, number in common],
+                "color": "#6C6FF2",
+                "opacity": 0.6,
+            },
+            "hovertemplate": "%{x} x %{y}: %{text}<extra></extra>",
+        }
+        axes = {
+            "xaxis": {"title": {"text": "Width in pixels"}, "rangemode": "tozero"},
+            "yaxis": {"title": {"text": "Height in pixels"}, "rangemode": "tozero"},
+        }
+        chart.show([trace], axes, key=f"sizes_{dataset.id}", description="Image sizes", height=400)
+    with facts:
+        by_area = sorted(shapes, key=lambda shape: shape[0] * shape[1])
+        typical = median(i.width for i in images), median(i.height for i in images)
+        rows = {"Smallest": by_area[0], "Median": typical, "Largest": by_area[-1]}
+        markup.show_table(
+            ("Size", "Pixels"), ((k, f"{w:.0f} x {h:.0f}") for k, (w, h) in rows.items())
+        )
+        modes = Counter(
+            "Grey, stored as RGB"
+            if i.mode == "RGB" and not i.coloured
+            else _MODES.get(i.mode, i.mode)
+            for i in images
+        )
+        markup.show_table(("Colour mode", "Images"), modes.most_common())
+        st.caption("Mixed sizes and modes are fine: every image is brought to one size to train.")
+
+
+def skipped(files: Sequence[Skipped]) -> None:
+    shown = paging.page_of(files, 50, key="skipped")
+    markup.show_table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown))

@@ -1,0 +1,76 @@
+"""The settings being prepared in one tab: a preset, and the user's changes to it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import streamlit as st
+
+from classifier import presets
+from classifier.config import Settings
+from classifier.data.dataset import Dataset
+from classifier.models.architecture import Architecture, check_memory, design
+from classifier.runs import queue
+from classifier.runs.run import Run
+from ui import server, session
+
+_DOUBLE_CLICK_SECONDS = 3
+
+
+@dataclass
+class Draft:
+    dataset: Dataset
+    preset: str = presets.DEFAULT_PRESET
+    changes: dict[str, Any] = field(default_factory=dict)
+    revision: int = 0
+    """Part of each widget's key. Raising it makes the widgets show the draft's values again."""
+
+    @classmethod
+    def of_session(cls, dataset: Dataset, run: Run | None) -> "Draft":
+        draft: Draft | None = st.session_state.get("draft")
+        if draft is None:
+            draft = st.session_state["draft"] = cls(dataset)
+            if run and run.info.dataset_id == dataset.id:  # As it was before a refresh.
+                draft.copy_from(run)
+        if draft.dataset.id != dataset.id:
+            draft.revision += 1
+        draft.dataset = dataset
+        return draft
+
+    @property
+    def settings(self) -> Settings:
+        return presets.resolve(self.preset, self.dataset, self.changes)
+
+    def network(self) -> Architecture:
+        """Raises `SettingsError` if it can't be trained."""
+        network = design(self.settings, len(self.dataset.classes))
+        check_memory(network, self.settings.batch_size)
+        return network
+
+    def use_preset(self, preset: str) -> None:
+        self.preset, self.changes = preset, {}
+        self.revision += 1
+
+    def copy_from(self, run: Run) -> None:
+        self.use_preset(run.info.preset if run.info.preset in presets.PRESETS else self.preset)
+        base = self.settings.model_dump()
+        self.changes = {k: v for k, v in run.settings.model_dump().items() if v != base[k]}
+
+    def change(self, name: str, value: Any) -> None:
+        changes = {**self.changes, name: value}
+        presets.check(self.preset, changes)
+        self.changes = changes
+
+    def start(self) -> None:
+        settings = self.settings
+        # A double click would otherwise queue the very same run again.
+        twins = (
+            run
+            for run in queue.active_runs(self.dataset.workspace)
+            if (run.info.dataset_id, run.settings) == (self.dataset.id, settings)
+            and (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
+        )
+        run = next(twins, None) or queue.submit(self.dataset, settings, self.preset)
+        server.dispatcher(run.workspace).advance()
+        session.choose("run", run.id)
+        session.open_train_tab("Training")

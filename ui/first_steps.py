@@ -1,0 +1,46 @@
+"""What an empty page says, and the shortest way to fill it."""
+
+import streamlit as st
+
+from classifier import api
+from classifier.data.dataset import Dataset
+from classifier.data.samples import DEFAULT_SAMPLE
+from classifier.runs.queue import active_runs
+from ui import session
+from ui.draft import Draft
+
+
+def use_sample() -> Dataset:
+    with session.progress_bar() as progress:
+        sample = api.load_dataset(DEFAULT_SAMPLE, workspace=session.workspace(), progress=progress)
+    session.choose("dataset", sample.id)
+    return sample
+
+
+def no_dataset() -> None:
+    st.write("A network learns from labelled pictures, and there are none here yet.")
+    if st.button("Use the sample", type="primary", icon=":material/checkroom:"):
+        use_sample()
+        st.rerun()
+    st.page_link("pages/explore.py", label="Add your own pictures", icon=":material/upload:")
+
+
+def no_model() -> None:
+    if active_runs(session.workspace()):
+        _wait_for_first_model()
+        st.page_link("pages/train.py", label="Watch it train", icon=":material/monitoring:")
+        return
+    st.write("Predicting takes a trained model, and there is none yet.")
+    if st.button("Train one on the sample", type="primary", icon=":material/play_arrow:"):
+        draft = Draft.of_session(use_sample(), None)
+        draft.use_preset("tiny")
+        draft.start()
+        st.switch_page("pages/train.py")
+    st.page_link("pages/train.py", label="Set up a run yourself", icon=":material/tune:")
+
+
+@st.fragment(run_every=1)
+def _wait_for_first_model() -> None:
+    st.write("Your first model is training. It will appear here when it is ready.")
+    if not active_runs(session.workspace()) or any(run.manifest for run in session.runs()):
+        st.rerun()

@@ -1,0 +1,53 @@
+"""The widget for a setting, made from its description in `classifier.config`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from classifier.config import Knob
+
+_CHOICE_TITLES = {
+    "rgb": "Colour",
+    "relu": "ReLU",
+    "leaky_relu": "Leaky ReLU",
+    "elu": "ELU",
+    "gelu": "GELU",
+    "silu": "SiLU",
+    "sgd": "SGD",
+    "rmsprop": "RMSprop",
+    "global_average": "Global average pooling",
+    "global_max": "Global max pooling",
+    "float32": "float32",
+    "bfloat16": "bfloat16",
+}
+_RATES = [float(f"{digit}e{power}") for power in range(-6, 1) for digit in (1, 2, 3, 5)] + [10.0]
+
+
+def choice_title(choice: str) -> str:
+    return _CHOICE_TITLES.get(choice, choice.capitalize())
+
+
+def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
+    def changed() -> None:
+        on_change(st.session_state[key])
+
+    # Presets adapt to edits of the dataset, so the value can change without the widget.
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+    common: dict[str, Any] = {"key": key, "help": knob.help, "on_change": changed}
+    if knob.kind is bool:
+        st.toggle(knob.title, **common)
+    elif knob.choices:
+        st.selectbox(knob.title, knob.choices, format_func=choice_title, filter_mode=None, **common)
+    elif knob.name == "learning_rate":
+        st.select_slider(knob.title, sorted({*_RATES, value}), format_func=_decimal, **common)
+    elif knob.kind is int:
+        st.number_input(knob.title, knob.low, knob.high, step=1, **common)
+    else:
+        step = 1.0 if knob.high > 10 else knob.low or 0.01
+        st.slider(knob.title, knob.low, knob.high, step=step, format="%g", **common)
+
+
+def _decimal(rate: float) -> str:
+    return f"{rate:.10f}".rstrip("0").rstrip(".")

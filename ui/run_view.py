@@ -1,0 +1,141 @@
+"""One run: live while it trains, and what to do next when it has ended."""
+
+from functools import partial
+
+import streamlit as st
+
+from classifier.data.dataset import find_dataset
+from classifier.runs import queue
+from classifier.runs.events import SAVING, History
+from classifier.runs.records import Outcome
+from classifier.runs.run import Run
+from ui import curves, manage, server, session
+from ui.draft import Draft
+from ui.markup import tag
+from ui.text import count, duration, literal, percent
+
+_REFRESH_SECONDS = 0.5
+_FEW_VALIDATION_IMAGES = 50
+
+
+def show(run: Run | None) -> None:
+    if run is None:
+        st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
+        return
+    active = run.is_active
+    st.fragment(_panel, run_every=_REFRESH_SECONDS if active else None)(run, active)
+    if outcome := run.outcome:
+        _next_steps(run, outcome)
+
+
+def copy_settings(run: Run) -> None:
+    """Put a run's settings, and its dataset if that is still there, into the form."""
+    dataset = find_dataset(run.workspace, run.info.dataset_id) or session.current_dataset()
+    if dataset:
+        session.choose("dataset", dataset.id)
+        Draft.of_session(dataset, None).copy_from(run)
+        st.toast("Settings copied. Change one, and start again.", icon=":material/content_copy:")
+
+
+def _panel(run: Run, was_active: bool) -> None:
+    if was_active and not run.is_active:
+        st.rerun()  # The whole page, which also ends the refreshing.
+    history, outcome = run.history, run.outcome
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(tag("div", run.name, cls="wb-name wb-headline"))
+        if outcome:
+            manage.rename_or_delete(run, partial(queue.delete, run), "Its model goes with it.")
+        else:
+            stopping = run.files.stop_request.exists()
+            st.button(
+                "Stopping" if stopping else "Stop",
+                key="stop",
+                icon=":material/stop:",
+                on_click=queue.stop,
+                args=(run,),
+                disabled=stopping,
+            )
+    with st.container():
+        if outcome:
+            _result(run, history, outcome)
+        else:
+            _progress(run, history)
+    curves.show(run, history)
+
+
+def _progress(run: Run, history: History) -> None:
+    task, done, total = queue.activity(run, history)
+    training = run.state == "running" and not history.stage
+    pace = history.pace if training else None
+    if pace and history.start:
+        epoch = min(int(pace.epoch) + 1, history.start.last_epoch)
+        task = f"Epoch {epoch} of {history.start.last_epoch}, on the {history.start.device}"
+    elif total and not training:
+        task = f"{task}: {done:,} of {total:,}"
+    saving = history.stage == SAVING
+    st.progress(1.0 if saving else min(done / max(total, 1), 1.0), task)
+
+    def latest(split: str) -> float | None:
+        points = history.curve(split, whole=False if split == "train" else None)
+        return points[-1].accuracy if points else None
+
+    _metrics(
+        {
+            "Training accuracy": percent(latest("train")),
+            "Validation accuracy": percent(latest("validation")),
+            "Images per second": f"{pace.images_per_second:,.0f}" if pace else "-",
+            "Time left": duration(pace.seconds_left) if pace else "-",
+        }
+    )
+
+
+def _result(run: Run, history: History, outcome: Outcome) -> None:
+    manifest, message = run.manifest, literal(outcome.message)
+    if outcome.state in ("finished", "stopped"):
+        kept = f" The model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
+        st.markdown(f":green-badge[{outcome.state.capitalize()}] {message}{kept}")
+    else:
+        st.error(f"**{outcome.state.capitalize()}.** {message}", icon=":material/error:")
+    if not manifest:
+        return
+    figures = {"Validation accuracy": percent(manifest.validation_accuracy)}
+    if manifest.test_accuracy is not None:
+        figures["Test accuracy"] = percent(manifest.test_accuracy)
+    _metrics(figures | {"Epochs": str(outcome.epochs), "Parameters": f"{run.info.parameters:,}"})
+    scored = history.curve("validation", whole=True)
+    if scored and (images := scored[-1].images) < _FEW_VALIDATION_IMAGES:
+        st.caption(
+            f"With only {count(images, 'validation image')}, one of them moves the score by "
+            f"{100 / images:.0f} points. Take it as a rough sign, and add pictures if you can."
+        )
+
+
+def _metrics(figures: dict[str, str]) -> None:
+    with st.grid(4, min_column_width=130):
+        for label, value in figures.items():
+            st.metric(label, value)
+
+
+def _next_steps(run: Run, outcome: Outcome) -> None:
+    with st.container(horizontal=True):
+        if run.manifest and st.button("Try it", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page("pages/predict.py")
+        if outcome.state != "diverged":
+            with (
+                st.popover("Continue", icon=":material/fast_forward:"),
+                st.form("more", border=False),
+            ):
+                left = run.settings.epochs - outcome.epochs
+                suggestion = left if left > 0 else max(run.settings.epochs // 2, 1)
+                epochs = st.number_input("More epochs", 1, 1000, suggestion)
+                if st.form_submit_button("Continue training", type="primary"):
+                    queue.resume(run, epochs)
+                    server.dispatcher(run.workspace).advance()
+                    st.rerun()
+        st.button(
+            "Copy settings",
+            icon=":material/content_copy:",
+            on_click=copy_settings,
+            args=(run,),
+            help="Put this run's settings into the form, to change one and train again.",
+        )

@@ -1,0 +1,179 @@
+"""The Train page's form: a preset and three knobs in view, the rest folded away."""
+
+from functools import partial
+from typing import Any, Literal
+
+import streamlit as st
+
+from classifier.config import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense, Settings
+from classifier.errors import RunError, SettingsError
+from classifier.presets import PRESETS
+from classifier.runs.duration import expected_seconds
+from ui import knobs, session
+from ui.draft import Draft
+from ui.text import count, duration, literal
+
+_KNOBS = Settings.knobs()
+SECTIONS: dict[str, tuple[session.TrainTab | None, tuple[str, ...]]] = {
+    "Images": ("Network", ("image_size", "color", "resize")),
+    "Convolution blocks": ("Network", ("blocks",)),
+    "Dense layers and output": ("Network", ("head", "head_dropout", "dense", "output")),
+    "Learning": (
+        None,
+        (
+            *("optimizer", "schedule", "weight_decay", "label_smoothing", "class_weights"),
+            *("training_share", "seed", "precision"),
+        ),
+    ),
+    "Augmentation": (
+        "Augmentation",
+        ("flip", "safe_flip", "rotation", "zoom", "shift", "shear", "brightness", "contrast"),
+    ),
+    "Stopping": (
+        None,
+        ("early_stopping", "patience", "monitor", "keep", "target_accuracy", "target_on"),
+    ),
+}
+"""Each section's settings, and the tab that shows their effect."""
+
+
+def show(draft: Draft) -> None:
+    settings = draft.settings
+    left, right = st.columns(2)
+    with left:
+        session.dataset_picker(draft.dataset)
+    key = f"preset_{draft.revision}"
+    right.selectbox(
+        "Preset",
+        list(PRESETS),
+        index=list(PRESETS).index(draft.preset),
+        key=key,
+        on_change=lambda: draft.use_preset(st.session_state[key]),
+        help="A starting point. Picking one resets every setting below.",
+    )
+    st.caption(PRESETS[draft.preset].description)
+
+    for column, name in zip(st.columns(2), ("epochs", "batch_size"), strict=True):
+        with column:
+            _knob(draft, settings, name)
+    _knob(draft, settings, "learning_rate")
+    _start(draft, settings)
+
+    with st.container(gap="xsmall"):
+        for title, (tab, names) in SECTIONS.items():
+            section = st.expander(title, key=f"section_{title}", on_change=partial(_reveal, tab))
+            if not section.open:
+                continue
+            with section:
+                for name in names:
+                    if name in ("blocks", "dense"):
+                        _layers(draft, settings, "blocks" if name == "blocks" else "dense")
+                    else:
+                        _knob(draft, settings, name, tab)
+    if draft.changes:
+        st.button(
+            f"Undo my {count(len(draft.changes), 'change')}",
+            type="tertiary",
+            icon=":material/undo:",
+            on_click=partial(draft.use_preset, draft.preset),
+        )
+
+
+def _reveal(tab: session.TrainTab | None) -> None:
+    if tab:
+        session.open_train_tab(tab)
+
+
+def _start(draft: Draft, settings: Settings) -> None:
+    try:
+        draft.network()
+        problem = None
+    except SettingsError as error:
+        problem = str(error)
+    clicked = st.button(
+        "Start training",
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=bool(problem),
+    )
+    if problem:
+        st.error(literal(problem), icon=":material/error:")
+        return
+    sizes = draft.dataset.counts["train"].values()
+    used = sum(map(settings.images_used, sizes))
+    images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
+    seconds = expected_seconds(draft.dataset, settings)
+    st.caption(f"About **{duration(seconds)}** on {images} training images.")
+    if clicked:
+        try:
+            draft.start()
+        except RunError as error:
+            st.error(literal(str(error)), icon=":material/error:")
+        else:
+            st.rerun()
+
+
+def _knob(draft: Draft, settings: Settings, name: str, tab: session.TrainTab | None = None) -> None:
+    def change(value: Any) -> None:
+        draft.change(name, value)
+        _reveal(tab)
+
+    knobs.show(_KNOBS[name], getattr(settings, name), f"{name}_{draft.revision}", change)
+
+
+def _layers(draft: Draft, settings: Settings, name: Literal["blocks", "dense"]) -> None:
+    """Edit a list of layers, one at a time."""
+    kind, noun, fewest, most = (
+        (Block, "block", 1, MAX_BLOCKS)
+        if name == "blocks"
+        else (Dense, "layer", 0, MAX_DENSE_LAYERS)
+    )
+    layers: list[dict[str, Any]] = list(settings.model_dump()[name])
+    choice_key = f"{name}_shown"
+
+    def store(changed: list[dict[str, Any]], shown: int) -> None:
+        draft.change(name, tuple(changed))
+        st.session_state[choice_key] = shown
+        _reveal("Network")
+
+    def change(position: int, knob: str, value: Any) -> None:
+        # From the draft, since several fields can change before the page is drawn again.
+        latest = list(draft.settings.model_dump()[name])
+        latest[position][knob] = value
+        store(latest, position)
+
+    position = 0
+    if layers:
+        if st.session_state.get(choice_key) not in range(len(layers)):
+            st.session_state[choice_key] = 0
+        position = (
+            st.segmented_control(
+                "Block" if name == "blocks" else "Dense layer",
+                range(len(layers)),
+                format_func=lambda number: str(number + 1),
+                key=choice_key,
+                required=True,
+            )
+            or 0
+        )
+        with st.grid(2, min_column_width=120, vertical_alignment="bottom"):
+            for knob in kind.knobs().values():
+                key = f"{name}_{position}_{knob.name}_{draft.revision}"
+                knobs.show(
+                    knob, layers[position][knob.name], key, partial(change, position, knob.name)
+                )
+    with st.container(horizontal=True):
+        st.button(
+            "Add a block" if name == "blocks" else "Add a dense layer",
+            icon=":material/add:",
+            disabled=len(layers) >= most,
+            on_click=store,
+            args=([*layers, layers[-1] if layers else kind().model_dump()], len(layers)),
+        )
+        if len(layers) > fewest:
+            st.button(
+                f"Remove {noun} {position + 1}",
+                on_click=store,
+                args=(layers[:position] + layers[position + 1 :], max(position - 1, 0)),
+            )
