@@ -15,7 +15,11 @@ from playwright.sync_api import Browser, Page, sync_playwright
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = (sys.executable, "-m", "classifier")
 
-_QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+]
 
 
 def find_chromium() -> str | None:
@@ -87,3 +91,7 @@ def settle(page: Page) -> None:
     """Wait until the page has been drawn again."""
     page.wait_for_timeout(250)
     page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+
+
+def press(page: Page, label: str) -> None:
+    page.get_by_role("button", name=label).locator("visible=true").first.click()

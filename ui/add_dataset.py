@@ -35,8 +35,9 @@ def show(first: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title("Add a dataset", anchor=False)
             st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
+    alert = st.container()  # Always there, so that an error doesn't reset the tabs below.
     if problem := st.session_state.pop("import_problem", None):
-        st.error(literal(problem), icon=":material/error:")
+        alert.error(literal(problem), icon=":material/error:")
 
     sample, own = st.columns([1, 2])
     with sample, st.card("Start with the sample", icon=":material/checkroom:"):

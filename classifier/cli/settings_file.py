@@ -5,14 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
+from classifier.encoding import to_text
 from classifier.errors import SettingsError
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     try:
-        text = str(charset_normalizer.from_bytes(path.read_bytes()).best() or "")
+        text = to_text(path.read_bytes())
         is_json = text.lstrip().startswith("{")
         return dict(json.loads(text) if is_json else tomllib.loads(text))
     except OSError as error:

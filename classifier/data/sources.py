@@ -15,8 +15,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import charset_normalizer
-
+from classifier.encoding import guess_encoding
 from classifier.errors import DatasetError, ImageError
 
 MAX_FILES = 200_000
@@ -26,6 +25,7 @@ MAX_FILE_BYTES = 10**9
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _SYSTEM_NAMES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin", "@eadir"}
 _ARCHIVE_ERRORS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError)
+_ZIP_ENCODINGS = ("utf-8", "cp850", "cp852", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 _ZIP_UTF8_FLAG = 0x800
 _ZIP_ENCRYPTED_FLAG = 0x1
 
@@ -202,8 +202,8 @@ def _open_zip(stream: IO[bytes]) -> zipfile.ZipFile:
     }
     if not undeclared:
         return archive
-    guess = charset_normalizer.from_bytes(" ".join(sorted(undeclared)).encode("cp437")).best()
-    return zipfile.ZipFile(stream, metadata_encoding=guess.encoding if guess else None)
+    encoding = guess_encoding(" ".join(sorted(undeclared)).encode("cp437"), _ZIP_ENCODINGS)
+    return zipfile.ZipFile(stream, metadata_encoding=encoding)
 
 
 def _list_zip(source: Source, archive: zipfile.ZipFile) -> None:

@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-import charset_normalizer
-
 from classifier.data import names
 from classifier.data.names import Split
 from classifier.data.reading import has_image_suffix
+from classifier.encoding import to_text
 from classifier.errors import DatasetError
 
 Rows = list[list[str]]
@@ -24,7 +23,7 @@ _YES, _NO = {"1", "1.0", "1,0", "true"}, {"0", "0.0", "0,0", "false", ""}
 
 def parse(content: bytes) -> Rows:
     """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
-    text = unicodedata.normalize("NFC", str(charset_normalizer.from_bytes(content).best() or ""))
+    text = unicodedata.normalize("NFC", to_text(content))
     lines = [line for line in text.splitlines() if line.strip()]
     # The separator is judged from the rows at the end, where no title can mislead.
     sample = "\n".join(lines[len(lines) // 2 :][-50:])
@@ -191,9 +190,9 @@ def _row_labels(path: str, header: list[str], body: Rows, columns: list[int]) ->
 def _labels_in(cell: str, known: set[str]) -> list[str]:
     if re.search(r"[;|]", cell):
         return [part.strip() for part in re.split(r"[;|]", cell) if part.strip()]
-    parts = re.split(r"[,\s]+", cell)
-    if len(parts) > 1 and all(part.casefold() in known for part in parts):
-        return parts
+    for parts in (re.split(r"\s*,\s*", cell), cell.split()):
+        if len(parts) > 1 and all(part.casefold() in known for part in parts):
+            return parts
     return [cell] if cell else []
 
 

@@ -20,7 +20,7 @@ class Model:
     def __init__(self, content: bytes) -> None:
         self._content = content
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._idle.put(self._new_interpreter())
+        Interpreter(model_content=content)  # Raises ValueError for a damaged file.
 
     def classify(self, pixels: Pixels) -> Probabilities:
         """The probability of each class for one image."""

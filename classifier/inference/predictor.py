@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from natsort import natsorted
+
 from classifier import images
 from classifier.data import sources
 from classifier.data.reading import read_images
@@ -109,7 +111,7 @@ class Predictor:
                 predictions += [by_path[str(path)]] if str(path) in by_path else []
                 continue
             with sources.open_path(path) as source:
-                found = self.predict_source(source, progress)
+                found = natsorted(self.predict_source(source, progress), lambda p: p.path)
                 predictions += [replace(p, path=str(path / p.path)) for p in found]
         return predictions
 

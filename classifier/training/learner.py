@@ -29,11 +29,13 @@ class Learner:
         *self._body, self._output = self._model.layers
         self._trainable = [weight.value for weight in self._model.trainable_weights]
 
-        # With a safe flip, each flipped orientation has an output layer of its own. Flipped
-        # copies then train the convolutions, but never say what an unflipped image is.
+        # With a safe flip, each flipped orientation adds an output layer of its own to the real
+        # one. It stays near zero where mirroring changes nothing, and else learns the swap.
         self._spare_outputs = None
         if settings.flip != "none" and settings.safe_flip:
-            self._spare_outputs = keras.layers.Dense((ORIENTATIONS - 1) * self._output.units)
+            self._spare_outputs = keras.layers.Dense(
+                (ORIENTATIONS - 1) * self._output.units, kernel_initializer="zeros"
+            )
             self._spare_outputs.build((None, self._output.kernel.shape[0]))
             self._trainable += [weight.value for weight in self._spare_outputs.weights]
         self._optimizer = Optimizer(self._trainable, settings)
@@ -86,9 +88,10 @@ class Learner:
             features = self._features(images, training=True)
             logits = self._output(features)
             if self._spare_outputs:
-                every = tf.concat([logits, self._spare_outputs(features)], axis=1)
-                every = tf.reshape(every, (-1, ORIENTATIONS, self._output.units))
-                logits = tf.reduce_sum(every * tf.one_hot(orientations, ORIENTATIONS)[..., None], 1)
+                shape = (-1, ORIENTATIONS - 1, self._output.units)
+                offsets = tf.reshape(self._spare_outputs(features), shape)
+                own = tf.one_hot(orientations, ORIENTATIONS)[:, 1:, None]
+                logits += tf.reduce_sum(offsets * own, axis=1)
             losses = self._losses(logits, labels, self._settings.label_smoothing)
             objective = tf.reduce_mean(losses * tf.gather(self._class_weights, labels))
         self._optimizer.apply(tape.gradient(objective, self._trainable), rate)

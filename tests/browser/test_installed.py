@@ -1,0 +1,63 @@
+"""The installed command works away from the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib.metadata import distributions
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import ROOT, Server, press
+from tests.test_server import assert_safe
+
+
+def call(*words, cwd):
+    return subprocess.check_output(list(map(str, words)), cwd=cwd, text=True)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A commit of the working tree, so that uncommitted changes are tested too."""
+    folder = tmp_path_factory.mktemp("repository")
+    shutil.copytree(
+        ROOT, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git", "*venv", ".*cache")
+    )
+    identity = ("-c", "user.name=test", "-c", "user.email=test@localhost")
+    for words in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "Test")):
+        call("git", *words, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_installed_command_trains_and_serves(origin, repository, browser, workspace, tmp_path):
+    environment = tmp_path / "environment"
+    venv.create(environment)
+    [packages] = environment.glob("lib/python*/site-packages")
+    # The dependencies are borrowed from this environment, which saves a large download.
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    target = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, cwd=repository)
+        [target] = tmp_path.glob("*.whl")
+    install = ("-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
+    call(environment / "bin" / "python", *install, target, cwd=tmp_path)
+    [installed] = distributions(path=[str(packages)])
+    assert sorted(installed.requires) == sorted((ROOT / "requirements.txt").read_text().split())
+    assert {path.name for path in packages.iterdir() if not path.suffix} == {"classifier"}
+
+    command = environment / "bin" / "cnn-workbench"
+    words = ("train", "fashion-mnist", "--preset", "tiny", "--epochs", 1, "--json")
+    assert json.loads(call(command, *words, cwd=tmp_path))["test_accuracy"] > 0.6
+    with (
+        Server(workspace.root, (command, "--port"), tmp_path) as server,
+        browser.new_page() as page,
+    ):
+        assert_safe(server)
+        page.goto(f"{server.url}/train")
+        expect(page.locator(".js-plotly-plot")).to_be_visible()
+        press(page, "Try it")
+        expect(page.get_by_text("What the network saw")).to_have_count(12)

@@ -1,0 +1,90 @@
+"""Small images and datasets that tests make for themselves."""
+
+import io
+import shutil
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from classifier.runs.run import Run
+
+QUICK = {
+    "image_size": 24,
+    "blocks": [{"filters": 12}, {"filters": 24}],
+    "head": "global_max",
+    "epochs": 12,
+    "batch_size": 16,
+    "learning_rate": 0.01,
+}
+"""Settings that learn the shapes in about a second."""
+
+
+def encoded(picture, kind="PNG", **options):
+    content = io.BytesIO()
+    picture.save(content, kind, **options)
+    return content.getvalue()
+
+
+def noise(name, size=(8, 8)):
+    """A picture that is the same for the same name, and unlike every other."""
+    random = np.random.default_rng(zlib.crc32(str(name).encode()))
+    return Image.fromarray(random.integers(0, 256, (size[1], size[0], 3), dtype=np.uint8))
+
+
+def write(root, files):
+    """Write paths, each an image, or a mapping of paths to bytes (None for an image)."""
+    contents = files if isinstance(files, dict) else dict.fromkeys(files)
+    for name, content in contents.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encoded(noise(name)) if content is None else content)
+    return root
+
+
+def in_folders(*folders, count=2):
+    return [f"{folder}/{number}.png" for folder in folders for number in range(count)]
+
+
+def shape(kind, random):
+    picture = Image.new("RGB", (64, 48), tuple(random.integers(170, 256, 3)))
+    x, y, r = random.integers(22, 42), random.integers(18, 30), random.integers(11, 17)
+    ink, draw = tuple(random.integers(0, 90, 3)), ImageDraw.Draw(picture)
+    if kind == "disc":
+        draw.ellipse((x - r, y - r, x + r, y + r), ink)
+    elif kind == "frame":
+        draw.rectangle((x - r, y - r, x + r, y + r), outline=ink, width=3)
+    elif kind == "cross":
+        draw.line((x - r, y - r, x + r, y + r), ink, 4)
+        draw.line((x - r, y + r, x + r, y - r), ink, 4)
+    else:
+        draw.line((x - r, y, x + r // 2, y), ink, 4)
+        draw.polygon([(x + r, y), (x, y - r), (x, y + r)], ink)
+    return picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if kind == "left" else picture
+
+
+def write_shapes(root, kinds=("cross", "disc", "frame"), train=40, test=10):
+    random = np.random.default_rng(0)
+    files = {
+        f"{split}/{kind}/{number}.png": encoded(shape(kind, random))
+        for split, count in (("train", train), ("test", test))
+        for kind in kinds
+        for number in range(count)
+    }
+    return write(root, files)
+
+
+def copy_of(run, workspace):
+    """The run and its dataset, in a workspace that the test may change."""
+    shutil.copytree(run.workspace.root, workspace.root, dirs_exist_ok=True)
+    return Run(workspace.runs / run.id)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result

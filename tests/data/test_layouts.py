@@ -1,0 +1,201 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import classifier
+from classifier.data.layout import Corrections, Listing, understand
+from classifier.errors import DatasetError
+from tests.builders import in_folders, write
+
+PETS = {"cat": 2, "dog": 2}
+
+
+def pets(*parents):
+    return in_folders(*(f"{parent}/{name}".lstrip("/") for parent in parents for name in PETS))
+
+
+def layout_of(paths, **corrections):
+    return understand(Listing(paths), Corrections(**corrections))
+
+
+@pytest.mark.parametrize(
+    ("paths", "splits"),
+    [
+        (pets(""), ["train"]),
+        (pets("a/b/c"), ["train"]),
+        (pets("train"), ["train"]),
+        (pets("test"), ["train"]),
+        (pets("train", "val"), ["train", "validation"]),
+        (pets("x/Training", "x/valid", "x/Testing"), ["train", "validation", "test"]),
+        (pets("training/training", "validation/validation"), ["train", "validation"]),
+        (pets("seg_train/seg_train", "seg_test/seg_test"), ["train", "test"]),
+        (pets("rps", "rps-test-set"), ["train", "test"]),
+        (pets("training_set/training_set", "test_set/test_set"), ["train", "test"]),
+        (pets("TrainData", "TestData"), ["train", "test"]),
+        (pets("my training photos", "final test"), ["train", "test"]),
+        (pets("train/images", "test/images"), ["train", "test"]),
+        (in_folders("cat/train", "cat/test", "dog/train", "dog/test"), ["train", "test"]),
+        (["cat/a/1.png", "cat/b/c/1.png", "dog/1.png", "dog/d/1.png"], ["train"]),
+        (in_folders("cat/day1", "cat/day2", "dog/day1", "dog/day2", count=1), ["train"]),
+        (in_folders("part1/cat", "part1/dog", "part2/cat", "part2/dog", count=1), ["train"]),
+        (["cat.0.jpg", "cat.1.jpg", "dog.0.jpg", "dog.1.jpg"], ["train"]),
+        (["x/cat (1).jpg", "x/cat_2.jpg", "x/dog1.jpg", "x/7_dog.jpg"], ["train"]),
+    ],
+)
+def test_classes_and_splits(paths, splits):
+    layout = layout_of(paths)
+    assert (layout.problem, layout.unlabelled, layout.skipped) == (None, [], [])
+    assert layout.counts() == dict.fromkeys(splits, PETS)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["test tubes", "training shoes"],
+        ["boots", "test tubes", "training shoes"],
+        ["shoes", "training shoes"],
+        ["car", "plane", "train"],
+        ["car", "train"],
+        ["license plates", "readme"],
+        [str(number) for number in range(11)],
+        ["![x](y)", "<b>x<b>", "=1+1", "a\"b'c", "CON", "猫"],
+    ],
+)
+@pytest.mark.parametrize("parents", [[""], ["train/", "test/"]])
+def test_these_are_classes_in_natural_order(classes, parents):
+    layout = layout_of(in_folders(*(parent + name for parent in parents for name in classes)))
+    assert (layout.classes, layout.problem) == (classes, None)
+    assert len(layout.counts()) == len(parents)
+
+
+@pytest.mark.parametrize("flat", ["test", "validation", "test/test", "test/unknown", "seg_pred"])
+@pytest.mark.parametrize("train", ["train", "train/train"])
+def test_a_flat_folder_is_unlabelled(train, flat):
+    layout = layout_of(pets(train) + in_folders(flat))
+    assert (layout.counts(), layout.unlabelled) == ({"train": PETS}, in_folders(flat))
+
+
+def test_a_flat_test_folder_beside_the_classes_is_unlabelled():
+    layout = layout_of(pets("") + in_folders("test"))
+    assert (layout.counts(), len(layout.unlabelled)) == ({"train": PETS}, 2)
+
+
+def test_file_names_label_a_flat_training_folder():
+    named = [f"train/{pet}.{n}.jpg" for pet in PETS for n in range(2)]
+    layout = layout_of(named + in_folders("test1"))
+    assert (layout.labels_from, layout.counts()) == ("file-names", {"train": PETS})
+    assert len(layout.unlabelled) == 2
+
+
+def test_labels_match_by_name_where_a_split_lacks_a_class():
+    layout = layout_of(pets("train") + in_folders("test/Dog", count=5))
+    assert layout.counts() == {"train": PETS, "test": {"dog": 5}}
+
+
+def test_masks_beside_images_are_listed_not_learnt():
+    layout = layout_of(pets("train/images", "train/annotations"))
+    assert layout.counts() == {"train": PETS}
+    assert [file.path for file in layout.skipped] == pets("train/annotations")
+
+
+def test_a_cover_picture_does_not_hide_the_dataset():
+    layout = layout_of(["cover.png", *pets("pets")])
+    assert (layout.counts(), layout.unlabelled) == ({"train": PETS}, ["cover.png"])
+
+
+def test_corrections():
+    paths = pets("monday", "tuesday")
+    assert "outer folders ('monday', 'tuesday')" in layout_of(paths).problem
+    assert layout_of(paths, labels_from="inner-folders").classes == ["cat", "dog"]
+    assert layout_of(paths, labels_from="folders").classes == ["monday", "tuesday"]
+    moved = layout_of(pets("train", "val"), roles={"val": "test"})
+    assert moved.counts() == {"train": PETS, "test": PETS}
+    edited = layout_of(in_folders("a", "b", "c", "d"), class_names={"a": "b", "d": None})
+    assert (edited.counts(), len(edited.skipped)) == ({"train": {"b": 4, "c": 2}}, 2)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (in_folders("cat"), "only one class"),
+        (["IMG_1.jpg", "IMG_2.jpg", "DSC_1.jpg", "DSC_2.jpg"], "only one class"),
+        ({"notes.txt": b"hello"}, "No readable images were found"),
+        ([*pets(""), "bird/1.png"], "Only one image is in the class 'bird'"),
+        (dict.fromkeys(pets("")) | {"bird/.DS_Store": b"x"}, "No readable images .* 'bird'"),
+        (dict.fromkeys(pets("train")) | {"train/bird/1.jpg": b""}, "No readable images .* 'bird'"),
+        (pets("a/train", "a/test", "b/train", "b/test"), "one of them at a time"),
+        (pets("monday", "tuesday"), "outer folders"),
+    ],
+)
+def test_an_unusable_dataset_is_explained_and_leaves_nothing(files, message, tmp_path, workspace):
+    with pytest.raises(DatasetError, match=message):
+        classifier.load_dataset(write(tmp_path / "data", files))
+    assert [p for p in workspace.root.rglob("*") if p.is_file() and p.suffix != ".lock"] == []
+
+
+def test_too_many_classes():
+    assert "1,001 classes" in layout_of(in_folders(*map(str, range(1001)))).problem
+
+
+def test_clutter_is_silent_and_other_files_are_listed(tmp_path):
+    clutter = ["__MACOSX/cat/._0.png", "cat/._0.png", ".DS_Store", "cat/Thumbs.db"]
+    clutter += ["LICENSE", "cat/readme.txt", "README.dataset.txt"]
+    files = dict.fromkeys([*pets(""), "cat/.ipynb_checkpoints/0.png", "dog/bare", "dog/a.JPG"])
+    files |= dict.fromkeys(clutter, b"text") | {"cat/bad.jpg": b"", "annotations/0.xml": b"<a/>"}
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert layout.counts() == {"train": {"cat": 2, "dog": 4}}
+    assert {file.path for file in layout.skipped} == {"cat/bad.jpg", "annotations/0.xml"}
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "sizes", "unlabelled", "skipped"),
+    [
+        ("monkeys", 10, {"train": 1097, "validation": 272}, 0, 0),
+        ("rps", 3, {"train": 2520, "test": 372}, 0, 0),
+        ("catsdogs", 2, {"train": 2000, "validation": 1000}, 0, 0),
+        ("casting", 2, {"train": 2000, "test": 715}, 0, 0),
+        ("beans", 3, {"train": 1034, "test": 128}, 0, 1),
+        ("eggs-roboflow", 4, {"train": 429, "validation": 165, "test": 68}, 0, 0),
+        ("weather-csv", 5, {"train": 1048}, 449, 1),
+    ],
+)
+def test_public_archives(shared_data, name, classes, sizes, unlabelled, skipped):
+    layout = classifier.inspect(shared_data / f"{name}.zip")
+    assert {split: sum(counts.values()) for split, counts in layout.counts().items()} == sizes
+    found = len(layout.classes), len(layout.unlabelled), len(layout.skipped)
+    assert found == (classes, unlabelled, skipped)
+
+
+FOLDERS = st.sampled_from(
+    ["train", "Test", "val", "images", "masks", "cat", "Cat", "dog", "1", "2"]
+)
+PATHS = st.builds(
+    lambda folders, name: "/".join([*folders, name]),
+    st.lists(FOLDERS, max_size=4),
+    st.sampled_from(["1.png", "2.png", "cat.1.jpg", "dog.2.jpg"]),
+)
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.lists(PATHS, min_size=1, max_size=30, unique=True))
+def test_any_tree_accounts_for_each_image_once(paths):
+    try:
+        layout = layout_of(paths)
+    except DatasetError:
+        return
+    accounted = [*layout.placed, *layout.unlabelled, *(file.path for file in layout.skipped)]
+    assert sorted(accounted) == sorted(paths)
+    assert {label for label, _ in layout.placed.values()} == set(layout.classes)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    classes=st.sets(st.text("bcdfgh猫", min_size=1, max_size=6), min_size=2, max_size=6),
+    wrappers=st.lists(st.sampled_from(["archive", "v2", "data set"]), max_size=3),
+    train=st.sampled_from(["train", "Training", "x_train", "train/train", "train/images"]),
+    test=st.sampled_from(["test", "TEST", "x_test", "test_set/test_set"]),
+)
+def test_wrappers_and_spellings_change_nothing(classes, wrappers, train, test):
+    folders = ["/".join([*wrappers, split, name]) for split in (train, test) for name in classes]
+    expected = dict.fromkeys(classes, 2)
+    assert layout_of(in_folders(*folders)).counts() == {"train": expected, "test": expected}

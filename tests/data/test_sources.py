@@ -1,0 +1,129 @@
+import io
+import shutil
+import stat
+import tarfile
+import unicodedata
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import classifier
+from classifier.data import sources
+from classifier.errors import DatasetError
+from tests.builders import encoded, in_folders, noise, write
+
+PATHS = in_folders("train/cat", "train/猫", "test/cat")
+
+
+def zip_of(path, names, encoding=None):
+    """With `encoding`, names are stored in it unmarked, as macOS and Windows do."""
+
+    class Unmarked(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):  # noqa: N802
+            return self.filename.encode(encoding), self.flag_bits
+
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in names:
+            archive.writestr(Unmarked(name) if encoding else name, encoded(noise(name)))
+    return path
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_an_archive_gives_the_same_dataset_as_its_folder(tmp_path, kind):
+    folder = write(tmp_path / "pets", PATHS)
+    archive = shutil.make_archive(tmp_path / "packed", kind, folder)
+    first, second = (classifier.load_dataset(data).contents.images for data in (folder, archive))
+    assert [(i.path, i.digest, i.label, i.split) for i in first] == [
+        (i.path, i.digest, i.label, i.split) for i in second
+    ]
+
+
+def test_backslashes_are_folders(tmp_path):
+    archive = zip_of(tmp_path / "a.zip", [path.replace("/", "\\") for path in PATHS])
+    assert sorted(classifier.inspect(archive).placed) == sorted(PATHS)
+
+
+@pytest.mark.parametrize(
+    ("classes", "encoding"),
+    [
+        (["café", "猫"], "utf-8"),
+        (["Käfer", "Möwe"], "utf-8"),
+        (["Käfer", "Möwe"], "cp850"),
+        (["小狗", "小猫"], "gbk"),
+        (["кошки", "собаки"], "cp866"),
+        (["いぬの写真", "ねこの写真"], "cp932"),
+    ],
+)
+def test_names_in_any_script(tmp_path, classes, encoding):
+    form = "NFD" if encoding == "utf-8" else "NFC"
+    names = in_folders(*(unicodedata.normalize(form, name) for name in classes))
+    assert classifier.inspect(zip_of(tmp_path / "a.zip", names, encoding)).classes == classes
+
+
+@pytest.mark.parametrize("name", ["../x.png", "a/../../x.png", "/etc/x.png", "C:\\x.png", "..\\x"])
+def test_a_member_outside_the_archive_is_refused(tmp_path, name):
+    with pytest.raises(DatasetError, match="points outside"):
+        classifier.load_dataset(zip_of(tmp_path / "a.zip", [*PATHS, name]))
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from(["..", ".", "/", "\\", "a", "C:", " ", "猫"]), min_size=1).map("".join)
+)
+def test_any_member_name_is_refused_or_stays_inside(name):
+    try:
+        with sources.open_archive("a.zip", zip_of(io.BytesIO(), [name])) as source:
+            paths = [file.path for file in source.files] + source.folders
+    except DatasetError:
+        return
+    for path in paths:
+        assert "\\" not in path
+        assert not {"", ".", ".."} & set(path.split("/"))
+
+
+def test_links_in_archives_are_refused(tmp_path):
+    link = zipfile.ZipInfo("cat/link.png")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(link, "../secret")
+    member = tarfile.TarInfo("cat/link.png")
+    member.type, member.linkname = tarfile.SYMTYPE, "../secret"
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.addfile(member)
+    for name in ("a.zip", "a.tar"):
+        with pytest.raises(DatasetError, match="is a link"):
+            classifier.inspect(tmp_path / name)
+
+
+def test_links_in_a_folder_are_followed_but_not_in_circles(tmp_path):
+    folder = write(tmp_path / "pets", in_folders("cat"))
+    (folder / "dog").symlink_to(write(tmp_path / "elsewhere", ["1.png", "2.png"]))
+    (folder / "cat" / "loop").symlink_to(folder)
+    (folder / "cat" / "gone.png").symlink_to(tmp_path / "nothing")
+    layout = classifier.inspect(folder)
+    assert layout.counts() == {"train": {"cat": 2, "dog": 2}}
+    assert [file.path for file in layout.skipped] == ["cat/gone.png"]
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_cut_archive_is_explained(tmp_path, kind):
+    archive = tmp_path / shutil.make_archive(tmp_path / "a", kind, write(tmp_path / "pets", PATHS))
+    archive.write_bytes(archive.read_bytes()[:-300])
+    with pytest.raises(DatasetError, match="Download it again"):
+        classifier.inspect(archive)
+
+
+def test_a_pasted_path_may_have_quotes(tmp_path):
+    folder = write(tmp_path / "my pets", PATHS)
+    assert classifier.inspect(f' "{folder}" ').classes == ["cat", "猫"]
+    with pytest.raises(DatasetError, match="Check the spelling"):
+        classifier.inspect(tmp_path / "pets")
+
+
+def test_uploads_with_one_name_are_all_kept():
+    uploads = [("image.jpg", io.BytesIO(b"1")), ("image.jpg", io.BytesIO(b"2"))]
+    with sources.open_uploads(uploads) as source:
+        contents = {file.path: file.read() for file in source.files}
+    assert contents == {"image.jpg": b"1", "image (2).jpg": b"2"}

@@ -1,0 +1,119 @@
+import pytest
+
+import classifier
+from classifier.errors import DatasetError
+from tests.builders import write
+
+LABELS = {"01.jpg": "cat", "02.jpg": "cat", "03.jpg": "red fox", "04.jpg": "red fox"}
+EXPECTED = {f"images/{name}": (label, "train") for name, label in LABELS.items()}
+
+
+def table(header="filename,label", row="{name},{label}", end="\n"):
+    rows = [
+        row.format(
+            name=name,
+            stem=name[:2],
+            n=int(name[:2]),
+            label=label,
+            cat=int(label == "cat"),
+            fox=int(label != "cat"),
+        )
+        for name, label in LABELS.items()
+    ]
+    return end.join([header, *rows] if header else rows) + end
+
+
+def inspect(tmp_path, content, name="labels.csv", extra=()):
+    content = content.encode() if isinstance(content, str) else content
+    files = dict.fromkeys([*EXPECTED, *extra]) | {name: content}
+    return classifier.inspect(write(tmp_path / "data", files))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table(),
+        table(end="\r\n"),
+        table(end="\r"),
+        table(end="\n\n"),
+        table(end="\n,\n"),
+        table(header=None),
+        table("filename;label", "{name};{label}"),
+        "sep=;\n" + table("filename;label", "{name};{label}"),
+        table("filename\tlabel", "{name}\t{label}"),
+        table("filename | label", "{name} | {label}"),
+        table('"FILENAME","Label"', '"{name}","{label}"'),
+        table("Class , File", " {label} , {name} "),
+        table("id,breed", "{stem},{label}"),
+        table("id,breed", "{n},{label}"),
+        table("Bild,Tier", "images\\{name},{label}"),
+        table("file,label", "/home/me/images/{name},{label}"),
+        table(",filename,width,label,", "{n},{name},8,{label},"),
+        table("file,class_id,class_name", "{name},{cat},{label}"),
+        table("filename, cat, red fox", "{name}, {cat}, {fox}"),
+        "Labels, checked in 2024\n\n" + table(),
+        "My pets;\n;\n" + table("filename;label", "{name};{label}"),
+        table().replace("02.jpg,cat", "02.JPG,cat"),
+        table() + "01.jpg,cat\n",
+        table().encode("utf-8-sig"),
+        table().encode("utf-16"),
+    ],
+)
+def test_spellings_give_the_clean_dataset(tmp_path, content):
+    layout = inspect(tmp_path, content)
+    assert (layout.placed, layout.skipped) == (EXPECTED, [])
+
+
+def test_letter_case_does_not_make_a_class(tmp_path):
+    layout = inspect(tmp_path, table() + "05.jpg,CAT\n", extra=["images/05.jpg"])
+    assert layout.counts() == {"train": {"cat": 3, "red fox": 2}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_accented_labels(tmp_path, encoding):
+    content = table().replace("cat", "Käfer").replace("red fox", "Möwe").encode(encoding)
+    assert inspect(tmp_path, content).classes == ["Käfer", "Möwe"]
+
+
+def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(tmp_path):
+    content = table("filename,label\ngone.jpg,cat") + "lost.jpg,cat\n"
+    layout = inspect(tmp_path, content, extra=["images/05.jpg"])
+    assert [file.path for file in layout.skipped] == ["gone.jpg", "lost.jpg"]
+    assert (layout.placed, layout.unlabelled) == (EXPECTED, ["images/05.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (table("filename,cat,fox", "{name},1,{fox}"), "several labels"),
+        (table() + "01.jpg,red fox\n", "several labels"),
+        (table().replace("01.jpg,cat", "01.jpg,cat|dog"), "several labels"),
+        (table().replace("01.jpg,cat", '01.jpg,"cat, red fox"'), "several labels"),
+        (table("file,animal,place", "{name},{label},zoo{cat}"), "Name that column 'label'"),
+    ],
+)
+def test_unclear_tables_are_explained(tmp_path, content, message):
+    with pytest.raises(DatasetError, match=message):
+        inspect(tmp_path, content)
+
+
+def test_a_split_column_is_followed(tmp_path):
+    content = table("file,label,set", "{name},{label},train") + "05.jpg,cat,test\n"
+    layout = inspect(tmp_path, content, extra=["images/05.jpg"])
+    assert layout.placed == EXPECTED | {"images/05.jpg": ("cat", "test")}
+
+
+def test_repeated_file_names_and_dummy_answers_never_label_the_test_folder(tmp_path):
+    files = dict.fromkeys(f"{split}/{name}" for split in ("train", "test") for name in LABELS)
+    files |= {"labels.csv": table().encode(), "sample_submission.csv": table().encode()}
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert layout.counts() == {"train": {"cat": 2, "red fox": 2}}
+    assert layout.unlabelled == [f"test/{name}" for name in LABELS]
+
+
+def test_a_table_of_class_names_is_offered(tmp_path):
+    files = dict.fromkeys(["n0/a.png", "n0/b.png", "n1/a.png", "n1/b.png"])
+    files["names.txt"] = b"Label, Common Name , Images\nn0 , howler\t , 2\nn1 , patas , 2\n\n"
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert layout.other_names == {"Common Name": {"n0": "howler", "n1": "patas"}}
+    assert (layout.classes, layout.skipped) == (["n0", "n1"], [])

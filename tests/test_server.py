@@ -1,0 +1,38 @@
+import http.client
+import sys
+
+import psutil
+import pytest
+
+from benchmarks.harness import ROOT, Server
+from tests.builders import wait_for
+
+STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port")
+
+
+def status(server, path, host="localhost"):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+    connection.request("GET", path, headers={"Host": host})
+    return connection.getresponse().status
+
+
+def assert_safe(server):
+    listening = psutil.Process(server.process.pid).net_connections()
+    assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
+    for path in ("/", "/train", "/_stcore/health", "/api/plotly.js"):
+        assert (status(server, path), status(server, path, "other.example")) == (200, 400)
+
+
+def test_the_command_is_safe_and_leaves_no_process(workspace):
+    with Server(workspace.root) as server:
+        assert_safe(server)
+        assert status(server, "/api/datasets/00000000/0.jpg") == 404
+        assert status(server, "/api/runs/00000000/curves.csv") == 404
+        [spare] = wait_for(psutil.Process(server.process.pid).children)
+    wait_for(lambda: not spare.is_running() or spare.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.mark.parametrize("inside_checkout", [True, False])
+def test_streamlit_run_is_safe_from_any_folder(workspace, tmp_path, inside_checkout):
+    with Server(workspace.root, STREAMLIT_RUN, ROOT if inside_checkout else tmp_path) as server:
+        assert_safe(server)
