@@ -53,7 +53,7 @@ def test_backslashes_are_folders(tmp_path):
         (["Käfer", "Möwe"], "cp850"),
         (["小狗", "小猫"], "gbk"),
         (["кошки", "собаки"], "cp866"),
-        (["いぬの写真", "ねこの写真"], "cp932"),
+        (["犬の画像", "猫の画像"], "cp932"),
     ],
 )
 def test_names_in_any_script(tmp_path, classes, encoding):
