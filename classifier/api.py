@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from classifier import presets
-from classifier.data import importing, sources
+from classifier.data import health, importing, sources
 from classifier.data.dataset import Dataset, find_dataset
+from classifier.data.editing import Editor
+from classifier.data.health import Finding
 from classifier.data.layout import Corrections, LabelSource, Layout
 from classifier.data.records import SplitPlan
 from classifier.data.samples import SAMPLES
@@ -31,7 +33,7 @@ def inspect(
     data: PathLike, *, labels_from: LabelSource | None = None, progress: Progress = no_progress
 ) -> Layout:
     """What a folder, an archive or a bundled sample holds. Nothing is stored."""
-    with _open(data) as (source, _):
+    with _open(data) as source:
         return importing.inspect(source, Corrections(labels_from), progress)
 
 
@@ -40,6 +42,7 @@ def load_dataset(
     *,
     validation_share: float | None = None,
     hold_out: bool | None = None,
+    keep_subfolders: bool | None = None,
     labels_from: LabelSource | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
@@ -50,18 +53,30 @@ def load_dataset(
     `validation_share` of the training images for validation, as when there is no such folder.
     """
     workspace = workspace or Workspace.default()
-    options = {"validation_share": validation_share, "hold_out": hold_out}
+    options = {
+        "validation_share": validation_share,
+        "hold_out": hold_out,
+        "keep_subfolders": keep_subfolders,
+    }
     plan: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     is_source = os.path.exists(sources.typed_path(data)) or data in SAMPLES  # noqa: PTH110
     if not is_source and (dataset := find_dataset(workspace, os.fspath(data))):
         if plan:
-            dataset.resplit(**plan)
+            Editor(dataset).resplit(**plan)
         return dataset
-    with _open(data) as (source, credit):
+    with _open(data) as source:
         corrections = Corrections(labels_from)
-        return importing.import_source(
-            workspace, source, corrections, SplitPlan(**plan), progress, credit
-        )
+        return importing.import_source(workspace, source, corrections, SplitPlan(**plan), progress)
+
+
+def check(dataset: Dataset) -> list[Finding]:
+    """What is wrong with a dataset, worst first."""
+    return health.check(dataset)
+
+
+def edit(dataset: Dataset) -> Editor:
+    """Relabel, exclude, restore, rename and merge classes, split again, or undo."""
+    return Editor(dataset)
 
 
 def train(
@@ -116,11 +131,12 @@ def predict(
 
 
 @contextmanager
-def _open(data: PathLike) -> Iterator[tuple[sources.Source, str]]:
+def _open(data: PathLike) -> Iterator[sources.Source]:
     path = sources.typed_path(data)
     sample = None if os.path.exists(path) else SAMPLES.get(os.fspath(data))  # noqa: PTH110
     with sources.open_path(sample.path if sample else path) as source:
-        yield source, sample.credit if sample else ""
+        source.credit = sample.credit if sample else ""
+        yield source
 
 
 def _see_through(run: Run, spare: Spare, progress: Progress) -> Run:

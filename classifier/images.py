@@ -25,7 +25,6 @@ Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _TOO_LARGE = f"It has more than {MAX_MEGAPIXELS} megapixels. Save a smaller copy."
-_JPEG_TINT = 4
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -106,13 +105,6 @@ def to_pixels(picture: Image.Image, spec: InputSpec) -> Pixels:
 
 def to_picture(pixels: Pixels) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
-
-
-def has_colour(picture: Image.Image) -> bool:
-    if picture.mode != "RGB":
-        return False
-    sample = np.asarray(picture.resize((48, 48), Image.Resampling.NEAREST)).astype(np.int16)
-    return bool(np.abs(sample[..., 1:] - sample[..., :2]).max() > _JPEG_TINT)
 
 
 def thumbnail(picture: Image.Image) -> bytes:

@@ -1,10 +1,11 @@
 """Threads for work that releases the GIL: decoding, resizing and LiteRT."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from classifier.hardware import usable_cores
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -18,12 +19,6 @@ _CHUNK_BYTES = 1_000_000
 
 def no_progress(task: str, done: int, total: int) -> None:
     pass
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def map_in_threads(

@@ -125,4 +125,5 @@ def check(preset: str, changes: Mapping[str, Any]) -> None:
 def resolve(preset: str, dataset: Dataset, changes: Mapping[str, Any]) -> Settings:
     """A preset's settings for a dataset, with the user's changes."""
     check(preset, changes)
+    dataset.check_trainable()
     return PRESETS[preset].settings_for(profile_of(dataset)).changed(changes)

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from ui import add_dataset, dataset_views, gallery, manage, session
+from ui import add_dataset, dataset_views, edits, gallery, health_view, manage, session
 
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
@@ -16,13 +16,16 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if st.button("Train on this dataset", type="primary", icon=":material/arrow_forward:"):
         st.switch_page("pages/train.py")
 
-dataset_views.totals(dataset)
+with st.container(horizontal=True, vertical_alignment="center"):
+    dataset_views.totals(dataset)
+    edits.undo_button(dataset)
 
 views = {
     "Classes": dataset_views.classes,
     "Gallery": gallery.show,
-    "Sizes and colours": dataset_views.sizes,
 }
+if dataset.snapshot.images:
+    views |= {"Health check": health_view.show, "Sizes and colours": dataset_views.sizes}
 if dataset.contents.skipped:
     views["Skipped files"] = lambda dataset: dataset_views.skipped(dataset.contents.skipped)
 tabs = st.tabs(list(views), key="explore_tab", on_change="rerun")

@@ -18,9 +18,9 @@ uploads = st.file_uploader(
     "Drop one image, many, or a zip",
     accept_multiple_files=True,
     key="photos",
-    help="JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC, AVIF and PPM. They are not stored.",
+    help="Photos in any common format. They are not stored unless you add them to the dataset.",
 )
 if uploads:
-    prediction_view.of_uploads(predictor, uploads)
+    prediction_view.of_uploads(predictor, run, uploads)
 else:
     prediction_view.of_dataset(predictor, run)

@@ -20,12 +20,14 @@ if dataset is None and run is None:
     st.stop()
 
 controls, stage = st.columns([1, 2.3], gap="medium")
-draft = Draft.of_session(dataset, run) if dataset else None
+draft = Draft.of_session(dataset, run) if dataset and dataset.is_trainable else None
 
 with controls:
     st.title("Train", anchor=False)
     if draft:
         settings_form.show(draft)
+    elif dataset:
+        first_steps.too_few_images(dataset)
     else:
         first_steps.no_dataset()
 

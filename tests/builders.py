@@ -16,8 +16,10 @@ QUICK = {
     "blocks": [{"filters": 12}, {"filters": 24}],
     "head": "global_max",
     "epochs": 12,
+    "keep": "best",
+    "precision": "float32",
     "batch_size": 16,
-    "learning_rate": 0.01,
+    "learning_rate": 0.005,
 }
 """Settings that learn the shapes in about a second."""
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from classifier.errors import ImageError
-from classifier.images import InputSpec, decode, has_colour, to_pixels
+from classifier.images import InputSpec, decode, to_pixels
 from tests.builders import encoded, noise
 
 RED, BLUE, WHITE = (200, 30, 30), (30, 30, 200), (255, 255, 255)
@@ -131,12 +131,6 @@ def test_resize_modes():
     assert [tuple(pad[0, 0]), tuple(pad[4, 0])] == [(0, 0, 0), RED]
     assert to_pixels(Image.new("L", (900, 1)), InputSpec(9, "rgb", "pad")).shape == (9, 9, 3)
     assert to_pixels(picture, InputSpec(9, "grey", "crop")).shape == (9, 9, 1)
-
-
-def test_grey_content_in_an_rgb_jpeg_has_no_colour():
-    grey = noise(1, (64, 64)).convert("L").convert("RGB")
-    assert not has_colour(decode(encoded(grey, "JPEG")).picture)
-    assert has_colour(halves())
 
 
 def test_real_format_samples(shared_data):

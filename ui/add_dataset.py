@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from classifier.data import sources
-from classifier.data.importing import StagedImport
+from classifier.data import downloads, sources
+from classifier.data.importing import StagedImport, create_empty
 from classifier.errors import WorkbenchError
 from ui import first_steps, import_review, session
 from ui.text import literal
@@ -52,11 +52,14 @@ def show(first: bool) -> None:
             "validation and test are recognised, and so is a table of labels."
         )
         _own_pictures()
+    _public_downloads()
 
 
 def _own_pictures() -> None:
     attempt = st.session_state.get("import_attempt", 0)
-    archive, folder, local = st.tabs(["Upload a zip", "Upload a folder", "Folder on this computer"])
+    archive, folder, local, by_hand = st.tabs(
+        ["Upload a zip", "Upload a folder", "Folder on this computer", "Build by hand"]
+    )
     with archive:
         label = (
             "A zip or tar archive, up to 1 GB. For more, name it under 'Folder on this computer'."
@@ -79,6 +82,26 @@ def _own_pictures() -> None:
             submitted = st.form_submit_button("Read it")
         if submitted and path.strip():
             _stage(sources.open_path(sources.typed_path(path)))
+    with by_hand, st.form("by_hand", border=False):
+        name = st.text_input("Name it, then make classes and drop pictures in", "My pictures")
+        if st.form_submit_button("Start an empty dataset"):
+            session.choose("dataset", create_empty(session.workspace(), name).id)
+            _close_panel()
+            st.rerun()
+
+
+def _public_downloads() -> None:
+    st.subheader("Or download a public dataset", anchor=False)
+    for column, download in zip(
+        st.columns(len(downloads.DOWNLOADS)), downloads.DOWNLOADS, strict=True
+    ):
+        with column, st.card(download.name, icon=":material/public:"):
+            st.write(download.description)
+            checksums = "\n\n".join(f"SHA-256 `{file.sha256}`" for file in download.files)
+            st.caption(download.credit, help=f"Checked on arrival against:\n\n{checksums}")
+            if st.button(f"Download {download.size / 1e6:.0f} MB", key=f"get_{download.name}"):
+                with session.progress_bar() as progress:
+                    _stage(downloads.open_download(download, session.workspace(), progress))
 
 
 def _stage(opening: AbstractContextManager[sources.Source]) -> None:

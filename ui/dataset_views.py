@@ -6,14 +6,15 @@ from statistics import median
 
 import streamlit as st
 
-from classifier.data import splits
 from classifier.data.dataset import Dataset
+from classifier.data.health import check
 from classifier.data.layout import Skipped
 from classifier.data.names import Split
 from classifier.data.records import ImageRecord
-from ui import chart, markup, paging, routes
+from classifier.text import count
+from ui import chart, class_editor, markup, paging, routes, split_view
 from ui.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
-from ui.text import count, literal
+from ui.text import literal
 
 Counts = Mapping[Split, Mapping[str, int]]
 
@@ -32,10 +33,18 @@ _MODES = {
 
 def totals(dataset: Dataset) -> None:
     unlabelled, skipped_files = dataset.images(None), dataset.contents.skipped
-    show_totals(dataset.classes, dataset.counts, len(unlabelled), len(skipped_files))
+    show_totals(
+        dataset.snapshot.all_classes,
+        dataset.counts,
+        len(unlabelled),
+        len(skipped_files),
+        len(check(dataset)),
+    )
 
 
-def show_totals(names: Sequence[str], counts: Counts, unlabelled: int, skipped_files: int) -> None:
+def show_totals(
+    names: Sequence[str], counts: Counts, unlabelled: int, skipped_files: int, findings: int = 0
+) -> None:
     items = [tag("b", count(len(names), "class"))]
     for split, per_class in counts.items():
         if images := sum(per_class.values()):
@@ -46,6 +55,10 @@ def show_totals(names: Sequence[str], counts: Counts, unlabelled: int, skipped_f
     for number, what in ((unlabelled, "unlabelled"), (skipped_files, "skipped")):
         if number:
             items.append(tag("span", tag("b", f"{number:,}"), f" {what}"))
+    if findings:
+        items.append(
+            tag("span", f"{count(findings, 'finding')} in the health check", cls="wb-flag")
+        )
     st.html(tag("div", *items, cls="wb-totals"))
 
 
@@ -77,56 +90,20 @@ def class_cards(
 
 def classes(dataset: Dataset) -> None:
     def pictures(name: str) -> list[Html]:
-        return [
-            markup.picture(routes.thumbnail_url(dataset, image), image.path, image.width)
-            for image in spread(dataset.snapshot.by_class[name])
-        ]
+        chosen = spread(dataset.snapshot.by_class.get(name, []))
+        return [routes.thumbnail(dataset, image) for image in chosen]
 
-    shown = paging.page_of(dataset.classes, 30, key=f"classes_{dataset.id}")
+    class_editor.show(dataset)
+    shown = paging.page_of(dataset.snapshot.all_classes, 30, key=f"classes_{dataset.id}")
     class_cards(shown, dataset.counts, pictures)
-    _split_controls(dataset)
+    if dataset.classes:
+        split_view.show(dataset)
     if dataset.about.credit:
         st.caption(literal(dataset.about.credit))
 
 
-def _split_controls(dataset: Dataset) -> None:
-    plan, images = dataset.contents.plan, dataset.contents.images
-    key = f"{dataset.id}_{plan}"
-    st.subheader("The split", anchor=False)
-    st.caption(
-        "The network learns from the training images. Validation images show how it does on "
-        "pictures it has not learnt from, and pick the best epoch. Test images only give the "
-        "final score."
-    )
-    if any(image.source_split == "validation" for image in images):
-        st.toggle(
-            "Keep the dataset's own validation folder as a test set",
-            plan.hold_out,
-            key=f"hold_out_{key}",
-            on_change=lambda: dataset.resplit(hold_out=not plan.hold_out),
-            help="Validation is then taken from the training images.",
-        )
-    if splits.is_carved(images, plan):
-        st.slider(
-            "Validation share",
-            splits.MIN_VALIDATION_SHARE,
-            splits.MAX_VALIDATION_SHARE,
-            plan.validation_share,
-            step=0.05,
-            format="percent",
-            key=f"share_{key}",
-            on_change=lambda: dataset.resplit(validation_share=st.session_state[f"share_{key}"]),
-            help="Taken evenly from each class. Past runs keep the split that they had.",
-            width=420,
-        )
-    else:
-        validation = len(dataset.images("validation"))
-        share = validation / (validation + len(dataset.images("train")))
-        st.write(f"Validation share: **{share:.0%}**, from the dataset's own validation folder.")
-
-
 def sizes(dataset: Dataset) -> None:
-    images = dataset.contents.images
+    images = dataset.snapshot.images
     shapes = Counter((image.width, image.height) for image in images)
     common = shapes.most_common(3000)
     plot, facts = st.columns([2, 1], gap="large")
@@ -158,7 +135,7 @@ def sizes(dataset: Dataset) -> None:
         )
         modes = Counter(
             "Grey, stored as RGB"
-            if i.mode == "RGB" and not i.coloured
+            if i.mode == "RGB" and not i.quality.coloured
             else _MODES.get(i.mode, i.mode)
             for i in images
         )

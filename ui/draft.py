@@ -56,6 +56,9 @@ class Draft:
         base = self.settings.model_dump()
         self.changes = {k: v for k, v in run.settings.model_dump().items() if v != base[k]}
 
+    def balance_classes(self) -> None:
+        self.change("class_weights", "balanced")
+
     def change(self, name: str, value: Any) -> None:
         changes = {**self.changes, name: value}
         presets.check(self.preset, changes)

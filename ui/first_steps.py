@@ -25,6 +25,12 @@ def no_dataset() -> None:
     st.page_link("pages/explore.py", label="Add your own pictures", icon=":material/upload:")
 
 
+def too_few_images(dataset: Dataset) -> None:
+    session.dataset_picker(dataset)
+    st.write("Training takes at least two classes, with two or more images each.")
+    st.page_link("pages/explore.py", label="Add images", icon=":material/add_photo_alternate:")
+
+
 def no_model() -> None:
     if active_runs(session.workspace()):
         _wait_for_first_model()

@@ -1,36 +1,87 @@
-"""Page through a dataset's images."""
+"""Page through a dataset's images, and select some to relabel, exclude or restore."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
+from classifier.data import health
 from classifier.data.dataset import Dataset
-from ui import markup, paging, routes
+from classifier.data.editing import Editor
+from classifier.data.records import ImageRecord
+from classifier.text import count
+from ui import markup, paging, picker, routes
 from ui.markup import SPLIT_TITLES
-from ui.text import count
 
 _PAGE_SIZE = 24
+_ALL = "All"
+
+
+def filter_for(finding: health.Finding) -> str:
+    return f"Flagged: {finding.kind.replace('-', ' ')}"
+
+
+def figure(dataset: Dataset, image: ImageRecord, *more_lines: str) -> markup.Html:
+    place = "Excluded" if image.excluded else SPLIT_TITLES[image.split]
+    lines = image.label or "No label", f"{place} · {image.width}x{image.height}", *more_lines
+    return markup.figure(routes.thumbnail(dataset, image), *lines)
 
 
 def show(dataset: Dataset) -> None:
-    present = {SPLIT_TITLES[s]: s for s, images in dataset.snapshot.by_split.items() if images}
+    pools = _pools(dataset)
+    if st.session_state.get("gallery_pool") not in pools:
+        st.session_state["gallery_pool"] = _ALL
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        labels = st.multiselect("Classes", dataset.classes, placeholder="All", width=260)
-        split = st.selectbox("Split", ["All", *present], width=140)
-        search = st.text_input("File name", type="search", width=180).strip().casefold()
-        pool = dataset.contents.images if split == "All" else dataset.images(present[split])
+        labels = st.multiselect("Classes", dataset.classes, placeholder=_ALL, width=240)
+        pool = st.selectbox("Show", pools, key="gallery_pool", width=200)
+        search = st.text_input("File name", type="search", width=160).strip().casefold()
         found = [
             image
-            for image in pool
+            for image in pools[pool]
             if (not labels or image.label in labels) and search in image.path.casefold()
         ]
         st.space("stretch")
-        shown = paging.page_of(found, _PAGE_SIZE, f"gallery_{dataset.id}_{labels}_{split}_{search}")
-    figures = (
-        markup.figure(
-            markup.picture(routes.thumbnail_url(dataset, image), image.path, image.width),
-            image.label or "No label",
-            f"{SPLIT_TITLES[image.split]} · {image.width}x{image.height}",
-        )
-        for image in shown
+        view = hash((dataset.id, *labels, pool, search))
+        shown = paging.page_of(found, _PAGE_SIZE, f"gallery_{view}")
+
+    key = f"picked_{view}_{dataset.contents.edits}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if found:
+            _actions(dataset, found, key)
+        else:
+            st.write("No image matches.")
+    picker.show({image.id: figure(dataset, image) for image in shown}, key)
+
+
+def _pools(dataset: Dataset) -> dict[str, Sequence[ImageRecord]]:
+    pools: dict[str, Sequence[ImageRecord]] = {
+        **{SPLIT_TITLES[split]: images for split, images in dataset.snapshot.by_split.items()},
+        "Excluded": [image for image in dataset.contents.images if image.excluded],
+        **{filter_for(f): f.images for f in health.check(dataset) if f.to_exclude},
+    }
+    return {_ALL: dataset.snapshot.images} | {title: pool for title, pool in pools.items() if pool}
+
+
+def _actions(dataset: Dataset, found: Sequence[ImageRecord], key: str) -> None:
+    editor, ids = Editor(dataset), picker.picked(key)
+    everything = st.checkbox(f"Select all {count(len(found), 'image')}", key=f"all_{key}")
+    chosen = found if everything else [image for image in found if image.id in ids]
+    st.markdown(
+        f"**{len(chosen):,} selected**" if chosen else "or click pictures to select them.",
+        width="content",
     )
-    markup.show_grid(figures, min_width=125)
-    st.caption(count(len(found), "image") if found else "No image matches. Clear a filter.")
+    st.selectbox(
+        "Move to a class",
+        dataset.snapshot.all_classes,
+        index=None,
+        placeholder="Move to a class",
+        accept_new_options=True,
+        label_visibility="collapsed",
+        key=f"move_{key}",
+        on_change=lambda: editor.relabel(chosen, st.session_state[f"move_{key}"]),
+        disabled=not chosen,
+        width=200,
+    )
+    label, action = (
+        ("Restore", editor.restore) if found[0].excluded else ("Exclude", editor.exclude)
+    )
+    st.button(label, on_click=action, args=(chosen,), disabled=not chosen)

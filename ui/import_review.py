@@ -12,9 +12,10 @@ from classifier.data.importing import StagedImport
 from classifier.data.layout import Corrections, LabelSource, Layout
 from classifier.data.records import SplitPlan
 from classifier.errors import WorkbenchError
+from classifier.text import count
 from classifier.workspace import MAX_NAME_LENGTH
 from ui import dataset_views, markup, session
-from ui.text import count, literal
+from ui.text import literal
 
 _SOURCES: dict[LabelSource, str] = {
     "folders": "Folder names",

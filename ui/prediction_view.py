@@ -1,7 +1,6 @@
 """Predictions as cards: the picture, what the network saw, and confidence bars."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -12,15 +11,16 @@ from classifier.data.dataset import find_dataset
 from classifier.inference.predictor import Prediction, Predictor, predictions_csv
 from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
-from ui import markup, paging, session
+from classifier.text import count
+from ui import edits, markup, paging, session
 from ui.markup import SPLIT_TITLES, Html, tag
-from ui.text import count
+from ui.text import literal
 
 _PAGE_SIZE = 12
 _BARS = 3
 
 
-def of_uploads(predictor: Predictor, uploads: Sequence[UploadedFile]) -> None:
+def of_uploads(predictor: Predictor, run: Run, uploads: Sequence[UploadedFile]) -> None:
     with sources.open_uploads((upload.name, upload) for upload in uploads) as source:
         key = (predictor.version, [upload.file_id for upload in uploads])
         if st.session_state.get("predictions_key") != key:
@@ -39,9 +39,9 @@ def of_uploads(predictor: Predictor, uploads: Sequence[UploadedFile]) -> None:
             st.markdown(count(len(predictions) - unreadable, "image") + note, width="stretch")
             shown = paging.page_of(predictions, _PAGE_SIZE, key="uploads")
             _download(lambda: predictions_csv(predictions, predictor.classes))
+            _teach(run, source, [prediction.path for prediction in shown if not prediction.error])
         if not all(prediction.pictures or prediction.error for prediction in shown):
-            wanted = {prediction.path for prediction in shown}
-            page = replace(source, files=[file for file in source.files if file.path in wanted])
+            page = source.only(prediction.path for prediction in shown)
             shown = list(predictor.predict_source(page, with_pictures=True))
     _cards(predictor, shown, {})
 
@@ -70,6 +70,25 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
         )
     predictions = predictor.predict_source(dataset.pack.as_source(shown), with_pictures=True)
     _cards(predictor, list(predictions), {image.path: image.label for image in shown})
+
+
+def _teach(run: Run, source: sources.Source, paths: Sequence[str]) -> None:
+    """Turn a mistake into a training image."""
+    dataset = find_dataset(run.workspace, run.info.dataset_id)
+    if not dataset or not paths:
+        return
+    with st.popover("Wrong? Teach it", icon=":material/school:"), st.form("teach", border=False):
+        chosen = st.multiselect("Images", paths, paths if len(paths) == 1 else [])
+        label = st.selectbox(
+            "Their real class", dataset.snapshot.all_classes, None, accept_new_options=True
+        )
+        st.caption(f"They are added to {literal(dataset.name)}. Train again to use them.")
+        if st.form_submit_button("Add to the dataset", type="primary"):
+            if chosen and label:
+                edits.add_images(dataset, source.only(chosen), label)
+                edits.show_report()
+            else:
+                st.warning("Pick at least one image, and a class.")
 
 
 def _download(make: Callable[[], bytes]) -> None:

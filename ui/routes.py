@@ -12,14 +12,15 @@ from classifier.data.records import ImageRecord
 from classifier.errors import WorkbenchError
 from classifier.runs.run import Run, open_run
 from classifier.workspace import Workspace
+from ui import markup
 
 PLOTLY_URL = "api/plotly.js"
 
 _PRIVATE = {"Cross-Origin-Resource-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
 
 
-def thumbnail_url(dataset: Dataset, image: ImageRecord) -> str:
-    return f"api/datasets/{dataset.id}/{image.digest}.jpg"
+def thumbnail(dataset: Dataset, image: ImageRecord) -> markup.Html:
+    return markup.picture(f"api/datasets/{dataset.id}/{image.digest}.jpg", image.path, image.width)
 
 
 def curves_url(run: Run) -> str:

@@ -9,10 +9,11 @@ from classifier.runs import queue
 from classifier.runs.events import SAVING, History
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
+from classifier.text import count
 from ui import curves, manage, server, session
 from ui.draft import Draft
 from ui.markup import tag
-from ui.text import count, duration, literal, percent
+from ui.text import duration, literal, percent
 
 _REFRESH_SECONDS = 0.5
 _FEW_VALIDATION_IMAGES = 50
@@ -31,7 +32,7 @@ def show(run: Run | None) -> None:
 def copy_settings(run: Run) -> None:
     """Put a run's settings, and its dataset if that is still there, into the form."""
     dataset = find_dataset(run.workspace, run.info.dataset_id) or session.current_dataset()
-    if dataset:
+    if dataset and dataset.is_trainable:
         session.choose("dataset", dataset.id)
         Draft.of_session(dataset, None).copy_from(run)
         st.toast("Settings copied. Change one, and start again.", icon=":material/content_copy:")
@@ -102,6 +103,12 @@ def _result(run: Run, history: History, outcome: Outcome) -> None:
     if manifest.test_accuracy is not None:
         figures["Test accuracy"] = percent(manifest.test_accuracy)
     _metrics(figures | {"Epochs": str(outcome.epochs), "Parameters": f"{run.info.parameters:,}"})
+    for split, score in manifest.unleaked.items():
+        rest = f"On the other {score.images:,}, accuracy is **{percent(score.accuracy)}**."
+        st.caption(
+            f"Also among the training images: {count(score.leaked, f'{split} image')}. "
+            + (rest if score.images else "That is all of them, so the score means little.")
+        )
     scored = history.curve("validation", whole=True)
     if scored and (images := scored[-1].images) < _FEW_VALIDATION_IMAGES:
         st.caption(

@@ -6,12 +6,14 @@ from typing import Any, Literal
 import streamlit as st
 
 from classifier.config import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense, Settings
+from classifier.data.health import IMBALANCE
 from classifier.errors import RunError, SettingsError
 from classifier.presets import PRESETS
 from classifier.runs.duration import expected_seconds
+from classifier.text import count
 from ui import knobs, session
 from ui.draft import Draft
-from ui.text import count, duration, literal
+from ui.text import duration, literal
 
 _KNOBS = Settings.knobs()
 SECTIONS: dict[str, tuple[session.TrainTab | None, tuple[str, ...]]] = {
@@ -105,6 +107,14 @@ def _start(draft: Draft, settings: Settings) -> None:
     images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
     seconds = expected_seconds(draft.dataset, settings)
     st.caption(f"About **{duration(seconds)}** on {images} training images.")
+    if max(sizes) >= IMBALANCE * min(sizes) and settings.class_weights == "equal":
+        st.button(
+            "Classes are uneven: balance them",
+            icon=":material/balance:",
+            type="tertiary",
+            on_click=draft.balance_classes,
+            help=_KNOBS["class_weights"].help,
+        )
     if clicked:
         try:
             draft.start()

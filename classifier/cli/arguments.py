@@ -8,6 +8,7 @@ from typing import NoReturn
 from classifier.config import Knob, Settings
 
 _DATA_HELP = "a folder, a zip or tar archive, or the bundled sample 'fashion-mnist'"
+_DATASET_HELP = f"{_DATA_HELP}, or an imported dataset's name"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,8 +33,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     inspect = command("inspect", "show a dataset's classes, splits and unreadable files")
     inspect.add_argument("data", metavar="DATA", help=_DATA_HELP)
 
+    check = command("check", "import a dataset, and list its duplicates, leaks and poor images")
+    check.add_argument("data", metavar="DATA", help=_DATASET_HELP)
+
     train = command("train", "train a model")
-    train.add_argument("data", metavar="DATA", help=f"{_DATA_HELP}, or an imported dataset's name")
+    train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
     train.add_argument("--preset", default="cnn", help="cnn (the default), tiny or classic-*")
     train.add_argument("--config", type=Path, metavar="FILE", help="settings, in JSON or TOML")
     train.add_argument("--name", help="a name for the run")
@@ -44,11 +48,17 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         const=True,
         help="test on the source's validation folder, and validate on a share of training",
     )
+    train.add_argument(
+        "--keep-subfolders",
+        action="store_const",
+        const=True,
+        help="keep each subfolder of a class on one side of the split",
+    )
     settings = train.add_argument_group("settings (each changes the preset and the config file)")
     for knob in Settings.knobs().values():
         _add_setting(settings, knob)
 
-    for reader in (inspect, train):
+    for reader in (inspect, check, train):
         reader.add_argument(
             "--labels-from",
             choices=("folders", "inner-folders", "file-names", "table"),

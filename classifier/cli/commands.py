@@ -23,6 +23,7 @@ Output = tuple[Any, str]
 def execute(arguments: Namespace) -> None:
     commands: dict[str, Callable[[Namespace, Progress], Output]] = {
         "inspect": _inspect,
+        "check": _check,
         "train": _train,
         "continue": _continue,
         "predict": _predict,
@@ -47,6 +48,18 @@ def _inspect(arguments: Namespace, progress: Progress) -> Output:
     return layout.summary(), "\n".join(lines)
 
 
+def _check(arguments: Namespace, progress: Progress) -> Output:
+    dataset = api.load_dataset(arguments.data, labels_from=arguments.labels_from, progress=progress)
+    findings, lines = api.check(dataset), []
+    for finding in findings:
+        lines += [f"{finding.title}. {finding.why} {finding.fix}"]
+        lines += [
+            "  " + ", ".join(image.path for image in group[:4]) for group in finding.groups[:3]
+        ]
+    text = "\n".join(map(printable, lines)) or "No problems were found."
+    return [finding.summary() for finding in findings], text
+
+
 def _train(arguments: Namespace, progress: Progress) -> Output:
     changes = read_settings(arguments.config) if arguments.config else {}
     flags = {name: getattr(arguments, name) for name in Settings.knobs()}
@@ -57,11 +70,15 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             arguments.data,
             validation_share=arguments.validation_share,
             hold_out=arguments.hold_out,
+            keep_subfolders=arguments.keep_subfolders,
             labels_from=arguments.labels_from,
             progress=progress,
         )
         if skipped := len(dataset.contents.skipped):
             print(f"\nFiles skipped: {skipped}. 'inspect' gives the reasons.", file=sys.stderr)
+        for name in dataset.snapshot.split_facts.broken_classes:
+            note = f"'{printable(name)}' is one group of look-alikes, so it had to be split."
+            print(f"{note} Its validation score will be too high.", file=sys.stderr)
         run = api.train(
             dataset,
             arguments.preset,

@@ -1,17 +1,19 @@
 """An imported dataset."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 from classifier.data import splits
 from classifier.data.layout import natural_order
 from classifier.data.names import SPLITS, Split
 from classifier.data.pack import Pack
-from classifier.data.records import About, Contents, ImageRecord, SplitPlan
-from classifier.errors import StorageError
+from classifier.data.pixels import PixelCache, PixelRows
+from classifier.data.records import About, Contents, ImageRecord
+from classifier.errors import DatasetError, StorageError
+from classifier.images import InputSpec
+from classifier.parallel import Progress, no_progress
 from classifier.workspace import Workspace, find, open_each, unique_name
 
 ABOUT_FILE = "dataset.json"
@@ -25,8 +27,18 @@ class Snapshot:
         self.contents = contents
 
     @cached_property
+    def images(self) -> list[ImageRecord]:
+        """All but the excluded ones."""
+        return [image for image in self.contents.images if not image.excluded]
+
+    @cached_property
     def classes(self) -> list[str]:
-        return natural_order({image.label for image in self.contents.images if image.label})
+        """Those that have images."""
+        return natural_order([label for label in self.by_class if label])
+
+    @cached_property
+    def all_classes(self) -> list[str]:
+        return natural_order({*self.classes, *self.contents.made_classes})
 
     @cached_property
     def by_digest(self) -> dict[str, ImageRecord]:
@@ -34,24 +46,22 @@ class Snapshot:
 
     @cached_property
     def by_split(self) -> dict[Split | None, list[ImageRecord]]:
-        images = self.contents.images
-        return {split: [i for i in images if i.split == split] for split in (*SPLITS, None)}
+        return {split: [i for i in self.images if i.split == split] for split in (*SPLITS, None)}
 
     @cached_property
     def by_class(self) -> dict[str | None, list[ImageRecord]]:
         grouped = defaultdict(list)
-        for image in self.contents.images:
+        for image in self.images:
             grouped[image.label].append(image)
-        return grouped
+        return dict(grouped)
+
+    @cached_property
+    def split_facts(self) -> splits.SplitFacts:
+        return splits.describe(self.images, self.contents.plan)
 
     @cached_property
     def counts(self) -> dict[Split, Counter[str]]:
         return {s: Counter(image.label or "" for image in self.by_split[s]) for s in SPLITS}
-
-
-@lru_cache(maxsize=8)
-def _snapshot(path: Path, version: tuple[int, int, int]) -> Snapshot:
-    return Snapshot(Contents.read(path))
 
 
 class Dataset:
@@ -76,12 +86,7 @@ class Dataset:
 
     @property
     def snapshot(self) -> Snapshot:
-        path = self.folder / CONTENTS_FILE
-        try:
-            facts = path.stat()
-        except FileNotFoundError:
-            raise StorageError(f"The dataset '{self.name}' was deleted. Pick another.") from None
-        return _snapshot(path, (facts.st_mtime_ns, facts.st_size, facts.st_ino))
+        return self._remembered(lambda: Contents.read(self.folder / CONTENTS_FILE))
 
     @property
     def contents(self) -> Contents:
@@ -106,20 +111,49 @@ class Dataset:
             self.about = self.about.model_copy(update={"name": unique_name(name, others)})
             self.about.write(self.folder / ABOUT_FILE)
 
-    def resplit(self, **changes: Any) -> None:
-        """Change fields of the `SplitPlan`, and split again. Runs keep the split they had."""
-        with self.workspace.lock("datasets"):
-            plan = SplitPlan.model_validate({**self.contents.plan.model_dump(), **changes})
-            images = splits.assign(self.contents.images, plan)
-            self._update("new split", {"plan": plan, "images": images})
+    def pixels(
+        self, digests: Sequence[str], spec: InputSpec, progress: Progress = no_progress
+    ) -> PixelRows:
+        return PixelCache(self.pack, spec).load(digests, self.snapshot.by_digest, progress)
+
+    @property
+    def is_trainable(self) -> bool:
+        return len(self.counts["train"]) > 1 and bool(self.counts["validation"])
+
+    def check_trainable(self) -> None:
+        if not self.is_trainable:
+            raise DatasetError(
+                f"'{self.name}' needs at least two classes, with two or more images each. "
+                "Add images to it on the Explore page."
+            )
+
+    def store(self, contents: Contents) -> None:
+        """For `Editor`, which holds the lock and keeps the undo history."""
+        contents.write(self.folder / CONTENTS_FILE)
+        self._remembered(lambda: contents)
 
     def delete(self) -> None:
         """Delete the dataset and its caches. Its runs still predict."""
         self.workspace.discard(self.folder)
 
-    def _update(self, what: str, changes: Mapping[str, Any]) -> None:
-        edited = self.contents.model_copy(update={**changes, "last_edit": what})
-        edited.write(self.folder / CONTENTS_FILE)
+    def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
+        try:
+            facts = (self.folder / CONTENTS_FILE).stat()
+        except FileNotFoundError:
+            raise StorageError(f"The dataset '{self.name}' was deleted. Pick another.") from None
+        version = facts.st_mtime_ns, facts.st_size, facts.st_ino
+        slot = _slot(self.folder)
+        if (snapshot := slot.get(version)) is None:
+            snapshot = Snapshot(read())
+            slot.clear()
+            slot[version] = snapshot
+        return snapshot
+
+
+@lru_cache(maxsize=6)
+def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
+    """Holds a dataset's latest snapshot, under the version of the file that it came from."""
+    return {}
 
 
 def list_datasets(workspace: Workspace) -> list[Dataset]:

@@ -25,7 +25,8 @@ class Pack:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "images.pack"
-        self._reduced = folder / "cache" / "reduced"
+        self.cache = folder / "cache"
+        self._reduced = self.cache / "reduced"
 
     def read(self, image: ImageRecord) -> bytes:
         """The original file."""
@@ -59,7 +60,7 @@ class Pack:
         if picture.width * picture.height * len(picture.getbands()) > original_length:
             return
         with suppress(OSError):  # A cache that can't be written costs only time.
-            self._reduced.parent.mkdir(exist_ok=True)
+            self.cache.mkdir(exist_ok=True)
             self._reduced.mkdir(exist_ok=True)
             with replacing(self._reduced / digest) as scratch:
                 picture.save(scratch, "PPM")

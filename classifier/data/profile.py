@@ -34,5 +34,5 @@ def _profile(snapshot: Snapshot) -> Profile:
     return Profile(
         class_sizes=tuple(snapshot.counts["train"][name] for name in snapshot.classes),
         side=int(median(min(image.width, image.height) for image in images)),
-        grey=not any(image.coloured for image in images),
+        grey=not any(image.quality.coloured for image in images),
     )

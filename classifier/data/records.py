@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from classifier.data.layout import Skipped
 from classifier.data.names import Split
+from classifier.data.quality import Quality
 from classifier.storage import Document
 
 
 @dataclass(frozen=True, slots=True)
 class ImageRecord:
+    id: int
+    """Its position in the dataset. Images are excluded, never removed, so it is stable."""
     path: str
     """Where it was in the source. For display only."""
     digest: str
@@ -20,21 +23,28 @@ class ImageRecord:
     width: int
     height: int
     mode: str
-    coloured: bool
-    """False for a grey picture, even in an RGB file."""
+    quality: Quality
+    picture: str = ""
+    """Shared by copies of one picture, even resized or saved again."""
+    scene: str = ""
+    """Shared by copies and by close look-alikes, such as frames of one video."""
     label: str | None = None
     source_split: Split | None = None
+    """None if the image came without a label, or was added later."""
     split: Split | None = None
-    """None for an unlabelled image."""
+    """None for an image that is unlabelled or excluded."""
+    excluded: bool = False
 
 
 class SplitPlan(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     validation_share: float = 0.2
     seed: int = 0
     hold_out: bool = False
     """Keep the source's validation folder for testing, and carve validation from training."""
+    keep_subfolders: bool = False
+    """Keep each subfolder of a class (one part, one patient, one sitting) on one side."""
 
 
 class About(Document):
@@ -46,10 +56,10 @@ class About(Document):
 
 
 class Contents(Document):
-    images: list[ImageRecord]
-    plan: SplitPlan
-    skipped: list[Skipped]
-    other_names: dict[str, dict[str, str]]
-    """Names for the classes that a table in the source offers, by column title."""
+    images: list[ImageRecord] = Field(default_factory=list)
+    plan: SplitPlan = SplitPlan()
+    skipped: list[Skipped] = Field(default_factory=list)
+    made_classes: list[str] = Field(default_factory=list)
+    """Classes made by hand, which exist even while they are empty."""
+    edits: int = 0
     last_edit: str | None = None
-    """What was changed last; None while the dataset equals its source."""

@@ -55,6 +55,7 @@ class Source:
     name: str
     files: list[SourceFile] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    credit: str = ""
 
     def add_file(self, path: str, size: int, stamp: int, load: Callable[[], bytes]) -> None:
         if clean := self._checked(path):
@@ -65,6 +66,10 @@ class Source:
     def add_folder(self, path: str) -> None:
         if clean := self._checked(path):
             self.folders.append(clean)
+
+    def only(self, paths: Iterable[str]) -> "Source":
+        wanted = set(paths)
+        return replace(self, files=[file for file in self.files if file.path in wanted])
 
     def _checked(self, path: str) -> str | None:
         path = _as_text(path).replace("\\", "/")

@@ -1,10 +1,12 @@
-"""A seeded, stratified split that keeps copies of a picture on one side."""
+"""A seeded, stratified split that keeps copies and look-alikes on one side."""
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
+from classifier.data.grouping import connect
 from classifier.data.names import Split
 from classifier.data.records import ImageRecord, SplitPlan
 from classifier.errors import DatasetError
@@ -12,9 +14,15 @@ from classifier.errors import DatasetError
 MIN_VALIDATION_SHARE, MAX_VALIDATION_SHARE = 0.05, 0.5
 
 
-def is_carved(images: Sequence[ImageRecord], plan: SplitPlan) -> bool:
-    """Whether validation is taken from the training images, and not given by the source."""
-    return plan.hold_out or all(image.source_split != "validation" for image in images)
+@dataclass(frozen=True)
+class SplitFacts:
+    source_has_validation: bool
+    carved: bool
+    """Whether any validation images were taken from the training ones."""
+    has_subfolders: bool
+    grouped_images: int
+    broken_classes: list[str]
+    """Classes with a group on both sides, because they had no other."""
 
 
 def assign(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
@@ -23,22 +31,75 @@ def assign(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
             f"The validation share can't be {plan.validation_share}. "
             f"Choose from {MIN_VALIDATION_SHARE} to {MAX_VALIDATION_SHARE}."
         )
-    splits: list[Split | None] = [image.source_split for image in images]
-    if is_carved(images, plan):
-        splits = ["test" if split == "validation" else split for split in splits]
-        pool = [number for number, split in enumerate(splits) if split == "train"]
-        chosen = choose_validation(
-            labels=[images[number].label or "" for number in pool],
-            groups=[images[number].digest for number in pool],
-            share=plan.validation_share,
-            seed=plan.seed,
-        )
-        for position in chosen:
-            splits[pool[position]] = "validation"
-    return [
-        image if image.split == split else replace(image, split=split)
-        for image, split in zip(images, splits, strict=True)
-    ]
+    pool = _pool(images, plan)
+    labels = [image.label or "" for image in pool]
+    chosen = choose_validation(labels, _groups(pool, plan), plan.validation_share, plan.seed)
+    carved = {pool[position].id for position in chosen}
+
+    def split_of(image: ImageRecord) -> Split | None:
+        if image.excluded or not image.label:
+            return None
+        if image.source_split == "validation" and plan.hold_out:
+            return "test"
+        return "validation" if image.id in carved else image.source_split or "train"
+
+    splits = map(split_of, images)
+    return [i if i.split == s else replace(i, split=s) for i, s in zip(images, splits, strict=True)]
+
+
+def describe(images: Sequence[ImageRecord], plan: SplitPlan) -> SplitFacts:
+    pool = _pool(images, plan)
+    groups = _groups(pool, plan)
+    sides = set(zip(groups, (image.split for image in pool), strict=True))
+    broken = {
+        image.label or ""
+        for image, group in zip(pool, groups, strict=True)
+        if image.split == "validation" and (group, "train") in sides
+    }
+    return SplitFacts(
+        source_has_validation=any(image.source_split == "validation" for image in images),
+        carved=bool(pool),
+        has_subfolders=any(_subfolders(pool)),
+        grouped_images=sum(size for size in Counter(groups).values() if size > 1),
+        broken_classes=sorted(broken),
+    )
+
+
+def _pool(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
+    """The images that are ours to divide. A source's own validation folder is respected."""
+    used = [image for image in images if image.label and not image.excluded]
+    given = not plan.hold_out and any(image.source_split == "validation" for image in used)
+    ours = (None,) if given else (None, "train")
+    return [image for image in used if image.source_split in ours]
+
+
+def _groups(pool: Sequence[ImageRecord], plan: SplitPlan) -> list[str]:
+    if not plan.keep_subfolders:
+        return [image.scene for image in pool]
+    inside = zip(pool, _subfolders(pool), strict=True)
+    joined = connect((image.scene, f"/{folder}") for image, folder in inside if folder)
+    return [joined.get(image.scene, image.scene) for image in pool]
+
+
+def _subfolders(pool: Sequence[ImageRecord]) -> list[str]:
+    """For each image, the folder that sets it apart from most of its class."""
+    folders = [image.path.rpartition("/")[0] for image in pool]
+    # Relabelled images come from another class's folder, which is no subfolder of this one.
+    owners: dict[str, Counter[str | None]] = defaultdict(Counter)
+    for (folder, label), size in Counter(
+        zip(folders, (i.label for i in pool), strict=True)
+    ).items():
+        owners[folder][label] = size
+    by_class = defaultdict(list)
+    for folder, labels in owners.items():
+        if folder:
+            by_class[labels.most_common(1)[0][0]].append(folder.split("/"))
+    name_of: dict[str, str] = {}
+    for paths in by_class.values():
+        shared = takewhile(lambda level: len(set(level)) == 1, zip(*paths, strict=False))
+        depth = len(list(shared))
+        name_of |= {"/".join(parts): "".join(parts[depth : depth + 1]) for parts in paths}
+    return [name_of.get(folder, "") for folder in folders]
 
 
 def choose_validation(

@@ -1,36 +1,64 @@
 """The rules by which `cnn` and `tiny` fit themselves to a dataset."""
 
+import math
+
 from classifier.config import Block, Settings
 from classifier.data.profile import Profile
+from classifier.hardware import has_bfloat16
+
+_THUMBNAIL_SIDE = 48
+_TINY_IMAGES = 5000
 
 
 def cnn(profile: Profile) -> Settings:
-    size = 96 if profile.side > 48 else 28
-    first = Block(filters=16, stride=2 if size > 48 else 1)
+    # Never enlarge by much: it costs time and adds nothing.
+    size = next((s for s in (128, 96, 64, 48, 32, 28) if s <= 1.1 * profile.side), 24)
+    thumbnails = size <= _THUMBNAIL_SIDE
+    # Whatever the size, the blocks end in a picture of three to six pixels.
+    filters = (24, 48, 96) if thumbnails else (16, 32, 64, 128)
+    blocks = (
+        Block(filters=filters[0], stride=2 if size >= 96 else 1),
+        *(Block(filters=count) for count in filters[1:]),
+        Block(filters=128 if profile.classes <= 30 else 256, pooling="none"),
+    )
+    batch_size = 32 if profile.images >= 200 else 16
+    # More images deserve more steps, but far from in proportion.
+    steps = min(max(40 * math.sqrt(profile.images), 300), 6000)
     return Settings(
         image_size=size,
         color="grey" if profile.grey else "rgb",
-        blocks=(first, Block(filters=48), Block(filters=96), Block(filters=128, pooling="none")),
+        blocks=blocks,
         head_dropout=0.2,
+        epochs=_epochs(steps, profile.images, batch_size, most=100),
+        batch_size=batch_size,
         optimizer="muon",
         learning_rate=3e-3,
         schedule="cosine",
-        weight_decay=0.05,
+        weight_decay=0.1,
         label_smoothing=0.1,
-        epochs=min(100, max(2, round(32000 / profile.images))),
+        precision="bfloat16" if has_bfloat16() else "float32",
         flip="horizontal",
-        rotation=10,
-        zoom=0.2,
-        shift=0.1,
+        # Resampling smears a thumbnail's few details.
+        rotation=0 if thumbnails else 10,
+        zoom=0.05 if thumbnails else 0.2,
+        shift=0.05 if thumbnails else 0.1,
         brightness=0.2,
+        # The rate fades to zero, so the last epoch is a better bet than a lucky earlier one.
+        keep="last",
     )
 
 
 def tiny(profile: Profile) -> Settings:
+    share = max(round(min(1, _TINY_IMAGES / profile.images), 3), 0.001)
     return Settings(
-        image_size=28,
+        image_size=min(max(profile.side, 16), 32),
         color="grey" if profile.grey else "rgb",
         blocks=(Block(filters=16), Block(filters=32)),
         head="flatten",
-        epochs=8,
+        epochs=_epochs(900, share * profile.images, batch_size=32, most=30),
+        training_share=share,
     )
+
+
+def _epochs(steps: float, images: float, batch_size: int, most: int) -> int:
+    return min(max(round(steps / math.ceil(images / batch_size)), 2), most)

@@ -8,7 +8,7 @@ import numpy as np
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.data.names import SPLITS, Split
-from classifier.data.pixels import PixelRows, load_pixels
+from classifier.data.pixels import PixelRows
 from classifier.data.records import ImageRecord
 from classifier.images import InputSpec
 from classifier.parallel import Progress
@@ -19,21 +19,28 @@ from classifier.runs.run import Run
 def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
     snapshot = dataset.snapshot
     label_of = {name: number for number, name in enumerate(snapshot.classes)}
-    splits = {
-        split: [
-            Example(image.path, image.digest, label_of[image.label or ""])
-            for image in snapshot.by_split[split]
-        ]
-        for split in SPLITS
-    }
-    splits["train"] = _share_of_each_class(splits["train"], settings)
-    return Examples(splits=splits)
+    training = _share_of_each_class(snapshot.by_split["train"], settings)
+    seen = {image.picture for image in training}
+    return Examples(
+        splits={
+            split: [
+                Example(
+                    i.path,
+                    i.digest,
+                    label_of[i.label or ""],
+                    split != "train" and i.picture in seen,
+                )
+                for i in (training if split == "train" else snapshot.by_split[split])
+            ]
+            for split in SPLITS
+        }
+    )
 
 
 def example_pixels(run: Run, progress: Progress) -> dict[Split, PixelRows]:
     splits = run.examples.splits
     digests = [example.digest for examples in splits.values() for example in examples]
-    pixels = load_pixels(run.dataset(), digests, InputSpec.of(run.settings), progress)
+    pixels = run.dataset().pixels(digests, InputSpec.of(run.settings), progress)
     ends = np.cumsum([len(examples) for examples in splits.values()])
     return {
         split: pixels.take(slice(end - len(examples), end))
@@ -54,13 +61,13 @@ def images_to_try(run: Run, dataset: Dataset) -> dict[Split | None, list[ImageRe
     return pools
 
 
-def _share_of_each_class(examples: list[Example], settings: Settings) -> list[Example]:
+def _share_of_each_class(images: list[ImageRecord], settings: Settings) -> list[ImageRecord]:
     by_class = defaultdict(list)
-    for position in np.random.default_rng(settings.seed).permutation(len(examples)):
-        by_class[examples[position].label].append(position)
+    for position in np.random.default_rng(settings.seed).permutation(len(images)):
+        by_class[images[position].label].append(position)
     kept = [
         position
         for positions in by_class.values()
         for position in positions[: settings.images_used(len(positions))]
     ]
-    return [examples[position] for position in sorted(kept)]
+    return [images[position] for position in sorted(kept)]

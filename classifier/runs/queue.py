@@ -10,7 +10,7 @@ from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.errors import RunError, StorageError
 from classifier.models.architecture import check_memory, design
-from classifier.parallel import usable_cores
+from classifier.hardware import usable_cores
 from classifier.runs import events
 from classifier.runs.examples import choose_examples
 from classifier.runs.records import Job, Outcome, RunInfo

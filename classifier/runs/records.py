@@ -29,6 +29,8 @@ class Example:
     path: str
     digest: str
     label: int
+    leaked: bool
+    """Whether this held-out image has a copy among the run's training images."""
 
 
 class Examples(Document):
@@ -60,6 +62,15 @@ class Outcome(Document):
     """Whole epochs trained so far."""
 
 
+@dataclass(frozen=True)
+class Unleaked:
+    """A split's score without the images that were also trained on."""
+
+    accuracy: float | None
+    images: int
+    leaked: int
+
+
 class Manifest(Document):
     """Describes the saved model, which takes 0..255 pixels and returns probabilities."""
 
@@ -69,4 +80,6 @@ class Manifest(Document):
     """When the saved weights were reached."""
     validation_accuracy: float
     test_accuracy: float | None
+    unleaked: dict[Split, Unleaked]
+    """Only for splits that leak."""
     versions: dict[str, str]

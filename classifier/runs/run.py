@@ -122,7 +122,8 @@ class Run:
         return manifest.test_accuracy if (manifest := self.manifest) else None
 
     def summary(self) -> dict[str, Any]:
-        outcome = self.outcome
+        outcome, manifest = self.outcome, self.manifest
+        unleaked = manifest.unleaked if manifest else {}
         return {
             "run": self.id,
             "name": self.name,
@@ -134,6 +135,7 @@ class Run:
             "epochs": outcome.epochs if outcome else None,
             "validation_accuracy": self.validation_accuracy,
             "test_accuracy": self.test_accuracy,
+            **{f"unleaked_{split}_accuracy": score.accuracy for split, score in unleaked.items()},
         }
 
     def rename(self, name: str) -> None:

@@ -14,7 +14,7 @@ from classifier.locations import PACKAGE
 from classifier.runs.records import WorkerId
 from classifier.runs.run import Run, worker_process
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     # TensorFlow leaves oneDNN off on processors that it doesn't know, where it is as good.
     "TF_ENABLE_ONEDNN_OPTS": "1",
     "TF_CPP_MIN_LOG_LEVEL": "3",
@@ -34,7 +34,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={**_ENVIRONMENT, **os.environ, "KERAS_BACKEND": "tensorflow", "PYTHONPATH": path},
+            env={**ENVIRONMENT, **os.environ, "KERAS_BACKEND": "tensorflow", "PYTHONPATH": path},
             # Detached, so that a run outlives the server and its terminal.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

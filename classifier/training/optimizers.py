@@ -14,7 +14,7 @@ from classifier.config import Settings
 _MOMENTUM = 0.9
 _ADAM_BETA_2 = 0.999
 _EPSILON = 1e-7
-_MUON_GAIN = 7.0
+_MUON_GAIN = 20.0
 """Lets Muon share Adam's learning rate."""
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 3

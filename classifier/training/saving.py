@@ -11,7 +11,7 @@ from classifier.data.names import Split
 from classifier.images import InputSpec
 from classifier.inference.model import Model
 from classifier.models.architecture import Architecture
-from classifier.runs.records import Manifest
+from classifier.runs.records import Manifest, Unleaked
 from classifier.runs.run import Run
 from classifier.storage import replacing
 from classifier.training.batches import Labelled
@@ -29,10 +29,15 @@ def save_model(
     content = _to_litert(plain, network)
     model = Model(content)
     scores = {split: model.classify_all(exam.pixels) for split, exam in exams.items() if len(exam)}
-    accuracy = {
-        split: float(np.mean(probabilities.argmax(axis=1) == exams[split].labels))
-        for split, probabilities in scores.items()
-    }
+    accuracy, unleaked = {}, {}
+    for split, probabilities in scores.items():
+        right = probabilities.argmax(axis=1) == exams[split].labels
+        accuracy[split] = float(right.mean())
+        fresh = right[[not example.leaked for example in run.examples.splits[split]]]
+        if leaked := len(right) - len(fresh):
+            unleaked[split] = Unleaked(
+                float(fresh.mean()) if len(fresh) else None, len(fresh), leaked
+            )
     files = run.files
     # All are written before any replaces a continued run's earlier files.
     with (
@@ -50,6 +55,7 @@ def save_model(
             epoch=epoch,
             validation_accuracy=accuracy["validation"],
             test_accuracy=accuracy.get("test"),
+            unleaked=unleaked,
             versions={name: version(name) for name in _LIBRARIES},
         ).write(manifest)
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import classifier
 from classifier import images
 from classifier.data.dataset import list_datasets
-from classifier.data.pixels import load_pixels
 from classifier.data.samples import SAMPLES
 from classifier.data.splits import choose_validation
 from classifier.errors import StorageError
@@ -27,11 +26,11 @@ def validation_paths(dataset):
 def test_the_split_is_stratified_and_seeded(shapes):
     assert shapes.counts["validation"] == {"cross": 8, "disc": 8, "frame": 8}
     first, test = validation_paths(shapes), shapes.images("test")
-    shapes.resplit(seed=1)
+    classifier.edit(shapes).resplit(seed=1)
     assert validation_paths(shapes) != first
-    shapes.resplit(seed=0)
+    classifier.edit(shapes).resplit(seed=0)
     assert validation_paths(shapes) == first
-    shapes.resplit(validation_share=0.5)
+    classifier.edit(shapes).resplit(validation_share=0.5)
     assert (shapes.counts["validation"]["disc"], shapes.images("test")) == (20, test)
 
 
@@ -109,7 +108,7 @@ def test_pixels_are_decoded_once_and_a_damaged_cache_is_rebuilt(shapes):
 
     def decodes_for(wanted):
         calls = []
-        pixels = load_pixels(shapes, digests[wanted], SPEC, lambda *report: calls.append(report))
+        pixels = shapes.pixels(digests[wanted], SPEC, lambda *report: calls.append(report))
         assert np.array_equal(pixels.array(), expected[wanted])
         return len(calls)
 
@@ -118,7 +117,7 @@ def test_pixels_are_decoded_once_and_a_damaged_cache_is_rebuilt(shapes):
         100,
         0,
     ]
-    [cache] = shapes.folder.glob("cache/*.pixels")
+    [cache] = shapes.folder.glob("cache/*-16-*.pixels")
     cache.write_bytes(b"short")
     assert decodes_for(slice(None)) == 150
     shutil.rmtree(cache.parent)
@@ -131,7 +130,7 @@ def test_a_large_photo_is_not_decoded_again_after_import(tmp_path):
     dataset = classifier.load_dataset(write(tmp_path / "d", files))
     [record] = [image for image in dataset.contents.images if image.width == 1600]
     dataset.pack.path.unlink()
-    cached = load_pixels(dataset, [record.digest], SPEC).array()[0]
+    cached = dataset.pixels([record.digest], SPEC).array()[0]
     assert np.array_equal(cached, images.to_pixels(images.decode(photo).picture, SPEC))
 
 

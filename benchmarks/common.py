@@ -1,0 +1,50 @@
+"""What the benchmarks share: timing whole processes, and printing tables."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import ROOT
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="cnn-workbench-bench-") as folder:
+        yield Path(folder)
+
+
+def timed(command: Sequence[object], **environment: object) -> tuple[float, Any]:
+    """Run a process. Returns its seconds, and the JSON on its last line."""
+    began = time.perf_counter()
+    result = subprocess.run(
+        list(map(str, command)),
+        cwd=ROOT,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+    )
+    seconds = time.perf_counter() - began
+    if result.returncode:
+        raise RuntimeError(f"{command} failed:\n{result.stderr[-2000:]}")
+    return seconds, json.loads(result.stdout.splitlines()[-1])
+
+
+class Table:
+    """A Markdown table that prints each row as it is measured, and remembers missed targets."""
+
+    misses = 0
+
+    def __init__(self, title: str, *header: str) -> None:
+        print(f"\n## {title}\n\n| {' | '.join(header)} | Target met |")
+        print("|---" * (len(header) + 1) + "|", flush=True)
+
+    def row(self, *cells: object, met: bool | None) -> None:
+        Table.misses += met is False
+        verdict = {True: "yes", False: "NO", None: "no target"}[met]
+        print(f"| {' | '.join(map(str, cells))} | {verdict} |", flush=True)

@@ -1,0 +1,87 @@
+"""One pass over a source: decode, measure and copy each image."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from classifier.data import quality, tables
+from classifier.data.duplicates import FINGERPRINT
+from classifier.data.layout import Listing, Skipped
+from classifier.data.pack import Pack, digest_of
+from classifier.data.pixels import PixelCache
+from classifier.data.reading import read_images
+from classifier.data.records import ImageRecord
+from classifier.data.sources import Source
+from classifier.errors import DatasetError, ImageError
+from classifier.images import Decoded, Pixels, to_pixels
+from classifier.parallel import Progress
+
+Description = TypeVar("Description")
+
+_SPARE_DISK_BYTES = 100 * 10**6
+_MAX_TABLE_BYTES = 100 * 10**6
+
+
+def list_source(source: Source, progress: Progress) -> Listing:
+    """Learn which files are readable, storing nothing."""
+    return _read(source, lambda content, decoded: None, lambda *_: None, progress)
+
+
+def copy_source(
+    source: Source, pack: Pack, stored: Mapping[str, ImageRecord], progress: Progress
+) -> tuple[Listing, dict[str, ImageRecord]]:
+    """Append a source's images to a pack that holds `stored`. Returns their records by path."""
+    needed = sum(file.size for file in source.files) + _SPARE_DISK_BYTES
+    if needed > (free := shutil.disk_usage(pack.path.parent).free):
+        raise DatasetError(
+            f"Importing '{source.name}' needs {needed / 1e9:.1f} GB, and the disk has "
+            f"{free / 1e9:.1f} GB free. Free some space, or use fewer images."
+        )
+    offsets = {digest: image.offset for digest, image in stored.items()}
+    records: dict[str, ImageRecord] = {}
+
+    def describe(content: bytes, decoded: Decoded) -> tuple[ImageRecord, Pixels]:
+        digest, fingerprint = digest_of(content), to_pixels(decoded.picture, FINGERPRINT)
+        pack.keep_reduced(digest, decoded.picture, len(content))
+        measured = quality.measure(decoded.picture, fingerprint)
+        facts = len(content), decoded.width, decoded.height, decoded.mode, measured
+        return ImageRecord(0, "", digest, 0, *facts), fingerprint
+
+    with pack.path.open("ab") as stream, PixelCache(pack, FINGERPRINT).appending() as remember:
+
+        def store(path: str, content: bytes, described: tuple[ImageRecord, Pixels]) -> None:
+            record, fingerprint = described
+            if record.digest not in offsets:
+                offsets[record.digest] = stream.tell()
+                stream.write(content)
+            remember(record.digest, fingerprint)
+            records[path] = replace(record, path=path, offset=offsets[record.digest])
+
+        stream.seek(0, os.SEEK_END)
+        return _read(source, describe, store, progress), records
+
+
+def _read(
+    source: Source,
+    describe: Callable[[bytes, Decoded], Description],
+    store: Callable[[str, bytes, Description], None],
+    progress: Progress,
+) -> Listing:
+    readable: set[str] = set()
+    found_tables, unreadable = {}, []
+    for reading in read_images(source, describe, progress):
+        path = reading.path
+        if path in readable:
+            unreadable.append(Skipped(path, "Another file has the same path. Rename one."))
+        elif not isinstance(reading.outcome, ImageError):
+            readable.add(path)
+            store(path, reading.content, reading.outcome)
+        elif (
+            path.lower().endswith(tables.TABLE_SUFFIXES) and len(reading.content) < _MAX_TABLE_BYTES
+        ):
+            found_tables[path] = tables.parse(reading.content)
+        else:
+            unreadable.append(Skipped(path, str(reading.outcome)))
+    return Listing(sorted(readable), found_tables, unreadable, source.folders)

@@ -1,0 +1,28 @@
+"""What this computer can do, found out without TensorFlow."""
+
+import os
+import timeit
+from functools import cache
+
+import numpy as np
+from numpy._core import _multiarray_umath
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def has_bfloat16() -> bool:
+    """NumPy has already asked the processor, on every system."""
+    return bool(getattr(_multiarray_umath, "__cpu_features__", {}).get("AVX512BF16"))
+
+
+@cache
+def multiplications_per_second() -> float:
+    """Of one core. The best of many short tries, so that a busy computer reads the same."""
+    matrices = np.ones((8, 64, 64), np.float32)  # Too small for BLAS to use threads.
+    product = np.empty_like(matrices)
+    tries = timeit.repeat(lambda: np.matmul(matrices, matrices, out=product), number=2, repeat=40)
+    return 2 * 8 * 64**3 / min(tries)

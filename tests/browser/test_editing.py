@@ -1,0 +1,89 @@
+"""Finding and fixing a dataset's faults, in Chromium."""
+
+from playwright.sync_api import expect
+
+import classifier
+from benchmarks.harness import choose, enter, press, settle
+from tests.builders import copy_of, encoded, in_folders, noise, wait_for, write
+from tests.data.test_health import dataset_with, photo
+
+
+def pictures(*names):
+    return [
+        {"name": n, "mimeType": "image/png", "buffer": encoded(noise(n, (40, 40)))} for n in names
+    ]
+
+
+def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
+    dataset = dataset_with(tmp_path, {"train/a/leak.jpg": photo(60)})
+    page.goto("/explore")
+    page.get_by_role("tab", name="Health check").click()
+    expect(page.locator(".st-key-finding_leaks figure")).to_have_count(2)
+    press(page, "Exclude 1 image")
+    expect(page.get_by_text("No duplicates, leaks or poor images")).to_be_visible()
+
+    page.get_by_role("tab", name="Gallery").click()
+    tiles = page.locator(".wb-pick")
+    tiles.nth(0).click()
+    tiles.nth(2).click(modifiers=["Shift"])
+    expect(page.get_by_text("3 selected")).to_be_visible()
+    page.get_by_test_id("stPagination").get_by_text("2", exact=True).click()
+    settle(page)
+    expect(page.get_by_text("3 selected")).to_be_visible()
+    choose(page, "Move to a class", "b")
+    expect(page.get_by_role("button", name="Undo: Moved 3 images to 'b'")).to_be_visible()
+    assert dataset.counts["test"] == {"a": 2, "b": 8}
+    press(page, "Undo")
+    wait_for(lambda: dataset.counts["test"] == {"a": 5, "b": 5})
+
+    settle(page)
+    choose(page, "Show", "Excluded")
+    expect(tiles).to_have_count(1)
+    tiles.click()
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    press(page, "Restore")
+    expect(page.get_by_text("1 finding in the health check")).to_be_visible()
+
+
+def test_build_a_dataset_by_hand(page):
+    page.goto("/explore")
+    page.get_by_role("tab", name="Build by hand").click()
+    press(page, "Start an empty dataset")
+    for name in ("apples", "pears"):
+        enter(page, "New class", name)
+        expect(page.get_by_text(f"Drop pictures or a zip into {name}")).to_be_visible()
+        settle(page)
+        page.locator("input[type=file]").set_input_files(
+            pictures(*(f"{name}{n}.png" for n in range(5)))
+        )
+        expect(page.get_by_role("button", name=f"Undo: Added 5 images to '{name}'")).to_be_visible()
+        settle(page)
+    expect(page.locator(".wb-totals")).to_contain_text("2 classes8 training2 validation")
+    press(page, "Train on this dataset")
+    expect(page.get_by_role("button", name="Start training")).to_be_enabled()
+
+
+def test_correct_an_ambiguous_import(page, tmp_path):
+    folder = write(tmp_path / "pets", in_folders("mon/cat", "mon/dog", "tue/cat", "tue/dog"))
+    page.goto("/explore")
+    page.get_by_role("tab", name="Folder on this computer").click()
+    enter(page, "The path of a folder or an archive", folder)
+    expect(page.get_by_test_id("stAlert")).to_contain_text("outer folders")
+    expect(page.get_by_role("button", name="Import")).to_be_disabled()
+    choose(page, "Classes come from", "The innermost folders' names")
+    expect(page.locator(".wb-card b")).to_have_text(["cat", "dog"])
+    press(page, "Import")
+    expect(page.get_by_text("Keep subfolders together")).to_be_visible()
+    assert classifier.load_dataset("pets").classes == ["cat", "dog"]
+
+
+def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
+    dataset = copy_of(trained, workspace).dataset()
+    page.goto("/predict")
+    page.locator("input[type=file]").set_input_files(pictures("mine.png"))
+    press(page, "Wrong? Teach it")
+    choose(page, "Their real class", "frame")
+    press(page, "Add to the dataset")
+    expect(page.get_by_text("Added 1 image to frame")).to_be_visible()
+    added = dataset.contents.images[-1]
+    assert (added.path, added.label) == ("mine.png", "frame")

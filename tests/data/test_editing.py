@@ -1,0 +1,92 @@
+import io
+import shutil
+
+import pytest
+
+import classifier
+from classifier.data.editing import Editor
+from classifier.data.importing import create_empty
+from classifier.data.sources import open_uploads
+from classifier.errors import DatasetError
+from tests.builders import copy_of, encoded, noise
+
+
+def add(dataset, label, names, **other_files):
+    files = {name: encoded(noise(name)) for name in names} | other_files
+    with open_uploads((name, io.BytesIO(content)) for name, content in files.items()) as source:
+        return Editor(dataset).add_images(source, label)
+
+
+def sizes(dataset):
+    return {name: len(dataset.snapshot.by_class[name]) for name in dataset.classes}
+
+
+def test_edits_persist_undo_in_order_and_leave_the_source_alone(shapes, shapes_folder):
+    source_before = {path: path.read_bytes() for path in shapes_folder.rglob("*.png")}
+    editor, crosses = classifier.edit(shapes), shapes.snapshot.by_class["cross"]
+    steps = [
+        (lambda: editor.relabel(crosses[:5], " DISC "), {"cross": 45, "disc": 55, "frame": 50}),
+        (lambda: editor.exclude(crosses[5:15]), {"cross": 35, "disc": 55, "frame": 50}),
+        (lambda: editor.restore(crosses[5:7]), {"cross": 37, "disc": 55, "frame": 50}),
+        (lambda: editor.rename_class("cross", "Cross"), {"Cross": 37, "disc": 55, "frame": 50}),
+        (lambda: editor.rename_class("frame", "disc"), {"Cross": 37, "disc": 105}),
+        (lambda: add(shapes, "猫", ["1.png", "2.png"]), {"Cross": 37, "disc": 105, "猫": 2}),
+        (lambda: editor.remove_class("disc"), {"Cross": 37, "猫": 2}),
+        (lambda: editor.resplit(seed=3), {"Cross": 37, "猫": 2}),
+    ]
+    states = []
+    for step, expected in steps:
+        states.append(shapes.contents)
+        step()
+        assert sizes(classifier.load_dataset(shapes.id)) == expected
+        assert (
+            shapes.counts["validation"].keys() == shapes.counts["train"].keys() == expected.keys()
+        )
+    for state in reversed(states):
+        editor.undo()
+        assert shapes.contents == state
+    with pytest.raises(DatasetError, match="no edit to undo"):
+        editor.undo()
+    assert {path: path.read_bytes() for path in shapes_folder.rglob("*.png")} == source_before
+
+
+def test_an_edit_barely_moves_the_split(shapes):
+    before = {image.id for image in shapes.images("validation")}
+    Editor(shapes).exclude(shapes.images("train")[:1])
+    assert len(before ^ {image.id for image in shapes.images("validation")}) <= 2
+
+
+def test_the_source_is_imported_afresh_once_its_dataset_was_edited(shapes, shapes_folder):
+    Editor(shapes).remove_class("disc")
+    assert len(classifier.load_dataset(shapes_folder).classes) == 3
+
+
+def test_a_dataset_built_by_hand(workspace):
+    dataset = create_empty(workspace, "mine")
+    Editor(dataset).add_class("apples")
+    assert (dataset.snapshot.all_classes, dataset.classes) == (["apples"], [])
+    add(dataset, "apples", [f"a{n}.png" for n in range(10)])
+    with pytest.raises(DatasetError, match="at least two classes"):
+        classifier.train(dataset)
+    shutil.rmtree(dataset.pack.cache)
+    skipped = add(dataset, "pears", ["p1.png", "p2.png", "a0.png"], bad=b"")
+    assert {file.path: file.reason[:25] for file in skipped} == {
+        "a0.png": "It is already in 'apples'",
+        "bad": "The file is empty. Copy o",
+    }
+    assert dataset.counts["validation"] == {"apples": 2, "pears": 1}
+    for image in dataset.snapshot.images:
+        assert dataset.pack.read(image) == encoded(noise(image.path))
+
+
+def test_a_run_keeps_its_images_and_labels_through_later_edits(trained, workspace):
+    run = copy_of(trained, workspace)
+    dataset, examples = run.dataset(), run.examples
+    editor = Editor(dataset)
+    editor.exclude(dataset.images("validation"))
+    editor.rename_class("cross", "disc")
+    editor.resplit(validation_share=0.5)
+    run = classifier.resume(classifier.load_run(run.id), 1)
+    assert (run.examples, run.classes) == (examples, ["cross", "disc", "frame"])
+    assert run.history.curve("validation", whole=True)[-1].images == 24
+    assert run.validation_accuracy >= trained.validation_accuracy

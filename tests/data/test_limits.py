@@ -1,0 +1,92 @@
+"""Each stated limit is refused by the real command, under a cap on memory and processor time."""
+
+import os
+import resource
+import struct
+import subprocess
+import tarfile
+import zipfile
+from types import SimpleNamespace
+
+import pytest
+
+import classifier
+from benchmarks.harness import COMMAND, ROOT
+from classifier.errors import DatasetError
+from tests.builders import encoded, in_folders, noise, write
+from tests.test_images import png_claiming
+
+
+def capped(*words):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+        resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.run(
+        [*COMMAND, *words],
+        cwd=ROOT,
+        env=environment,
+        preexec_fn=cap,
+        capture_output=True,
+        text=True,
+    )
+
+
+def many_files(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for number in range(200_001):
+            archive.writestr(f"a/{number}", b"")
+
+
+def huge_zip(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for number in range(6):
+            archive.writestr(f"a/{number}.png", b"1234567")
+    path.write_bytes(
+        path.read_bytes().replace(struct.pack("<II", 7, 7), struct.pack("<II", 7, 4 * 10**9))
+    )
+
+
+def huge_tar(path):
+    member = tarfile.TarInfo("a/1.png")
+    member.size = 21 * 10**9
+    path.write_bytes(member.tobuf() + bytes(1024))
+
+
+def many_classes(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in in_folders(*map(str, range(1001))):
+            archive.writestr(name, encoded(noise(name)))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (many_files, "over 200,000 files"),
+        (huge_zip, "over 20 GB"),
+        (huge_tar, "over 20 GB"),
+        (many_classes, "the limit is 1,000"),
+    ],
+)
+def test_an_archive_over_a_limit(make, message, tmp_path):
+    make(tmp_path / "data.zip")
+    result = capped("check", tmp_path / "data.zip")
+    assert result.returncode == 1
+    assert message in result.stderr.splitlines()[-1]
+
+
+def test_an_image_over_the_limit_is_listed_and_the_rest_goes_on(tmp_path):
+    files = dict.fromkeys(in_folders("a", "b")) | {"a/huge.png": png_claiming(20_000)}
+    assert "250 megapixels" in capped("inspect", write(tmp_path / "data", files)).stdout
+
+
+def test_a_network_too_large_for_memory(shapes_folder):
+    words = ("--preset", "classic-rps", "--image-size", "512", "--batch-size", "1024")
+    assert "GB of memory" in capped("train", shapes_folder, *words).stderr
+
+
+def test_more_than_the_free_disk(shapes_folder, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1000))
+    with pytest.raises(DatasetError, match="Free some space"):
+        classifier.load_dataset(shapes_folder)

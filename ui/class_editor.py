@@ -1,0 +1,61 @@
+"""Make classes, fill them, and rename, merge or remove them."""
+
+import streamlit as st
+
+from classifier.data import sources
+from classifier.data.dataset import Dataset
+from classifier.data.editing import Editor
+from classifier.errors import WorkbenchError
+from ui import edits
+from ui.text import literal
+
+
+def show(dataset: Dataset) -> None:
+    editor, names = Editor(dataset), dataset.snapshot.all_classes
+    by_hand = all(image.source_split is None for image in dataset.contents.images)
+    with st.expander(
+        "Add images, or change the classes",
+        expanded=by_hand,
+        key=f"edit_{dataset.id}",
+        on_change="rerun",
+    ):
+        make, fill, change = st.columns([1, 1.6, 1.2], gap="medium")
+        with make, st.form("new_class", border=False, clear_on_submit=True):
+            name = st.text_input("New class", placeholder="Such as: apples")
+            if st.form_submit_button("Add the class", icon=":material/add:"):
+                editor.add_class(name)
+                st.session_state["class_to_edit"] = name.strip()
+                st.rerun()
+        if not names:
+            fill.info("Make a class for each kind of thing that the network should tell apart.")
+            return
+        with fill:
+            if st.session_state.get("class_to_edit") not in names:
+                st.session_state["class_to_edit"] = names[0]
+            chosen = st.selectbox("Class", names, key="class_to_edit")
+            _drop_zone(dataset, chosen)
+        with change, st.form(f"class_{chosen}", border=False):
+            new_name = st.text_input(
+                "Its name", chosen, help="Another class's name merges the two."
+            )
+            with st.container(horizontal=True):
+                if st.form_submit_button("Rename or merge"):
+                    editor.rename_class(chosen, new_name)
+                    st.rerun()
+                if st.form_submit_button("Remove", help="Excludes its images. It can be undone."):
+                    editor.remove_class(chosen)
+                    st.rerun()
+        edits.show_report()
+
+
+def _drop_zone(dataset: Dataset, label: str) -> None:
+    drops = st.session_state.get("drops", 0)
+    text = f"Drop pictures or a zip into {literal(label)}"
+    if uploads := st.file_uploader(text, accept_multiple_files=True, key=f"drop_{drops}"):
+        try:
+            with sources.open_uploads((upload.name, upload) for upload in uploads) as source:
+                edits.add_images(dataset, source, label)
+        except WorkbenchError as error:
+            st.toast(literal(str(error)), icon=":material/error:", duration="infinite")
+        st.session_state["drops"] = drops + 1  # A new key empties the uploader.
+        st.rerun()

@@ -1,0 +1,32 @@
+// Pictures that toggle when clicked; shift-click picks a range. ui/picker.py escapes the markup.
+
+const grids = new WeakMap();
+
+export default function ({ data, parentElement, setStateValue }) {
+  if (!grids.has(parentElement)) {
+    const element = parentElement.appendChild(document.createElement("div"));
+    grids.set(parentElement, { element, picked: new Set(data.picked) });
+  }
+  const grid = grids.get(parentElement);
+  if (grid.html !== data.html) {
+    grid.element.innerHTML = grid.html = data.html;
+    grid.last = null;
+  }
+  const buttons = [...grid.element.querySelectorAll("button")];
+  const paint = () => {
+    for (const button of buttons) button.ariaPressed = grid.picked.has(Number(button.value));
+  };
+  buttons.forEach((button, position) => {
+    button.onclick = ({ shiftKey }) => {
+      const action = grid.picked.has(Number(button.value)) ? "delete" : "add";
+      const from = shiftKey ? (grid.last ?? position) : position;
+      for (const other of buttons.slice(Math.min(from, position), Math.max(from, position) + 1)) {
+        grid.picked[action](Number(other.value));
+      }
+      grid.last = position;
+      paint();
+      setStateValue("picked", [...grid.picked]);
+    };
+  });
+  paint();
+}

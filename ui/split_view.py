@@ -1,0 +1,77 @@
+"""How a dataset is split, and the controls that change it."""
+
+from typing import Any
+
+import streamlit as st
+
+from classifier.data.dataset import Dataset
+from classifier.data.editing import Editor
+from classifier.data.splits import MAX_VALIDATION_SHARE, MIN_VALIDATION_SHARE
+from classifier.text import count
+from ui.text import literal
+
+
+def show(dataset: Dataset) -> None:
+    plan, facts, editor = dataset.contents.plan, dataset.snapshot.split_facts, Editor(dataset)
+
+    def bound(field: str) -> dict[str, Any]:
+        key = f"{field}_{dataset.id}_{dataset.contents.edits}"
+        return {
+            "value": getattr(plan, field),
+            "key": key,
+            "on_change": lambda: editor.resplit(**{field: st.session_state[key]}),
+        }
+
+    st.subheader("The split", anchor=False)
+    st.write(
+        "The network learns from the training images. Validation images show how it does on "
+        "pictures it has not learnt from, and pick the best epoch. Test images only give the "
+        "final score."
+    )
+    if facts.source_has_validation:
+        if not plan.hold_out:
+            validation = len(dataset.images("validation"))
+            share = validation / (validation + len(dataset.images("train")))
+            st.write(f"Validation share: **{share:.0%}**, from the dataset's own folder.")
+        st.toggle(
+            "Keep the dataset's own validation folder as a test set",
+            help="Validation is then taken from the training images.",
+            **bound("hold_out"),
+        )
+    if not facts.carved:
+        return
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.slider(
+            "Validation share",
+            MIN_VALIDATION_SHARE,
+            MAX_VALIDATION_SHARE,
+            step=0.05,
+            format="percent",
+            help="Taken evenly from each class. Past runs keep the split that they had.",
+            width=360,
+            **bound("validation_share"),
+        )
+        st.button(
+            "Shuffle",
+            icon=":material/shuffle:",
+            on_click=editor.resplit,
+            kwargs={"seed": plan.seed + 1},
+        )
+        if facts.has_subfolders or plan.keep_subfolders:
+            st.toggle(
+                "Keep subfolders together",
+                help="For a folder for each part, patient or sitting: none is on both sides.",
+                **bound("keep_subfolders"),
+            )
+    if facts.grouped_images:
+        grouped = count(facts.grouped_images, "image")
+        st.caption(
+            f"{grouped} come in groups, such as copies or video frames, each kept on one side."
+        )
+    if facts.broken_classes:
+        st.warning(
+            f"A group had to be broken for {literal(', '.join(facts.broken_classes[:10]))}, which "
+            "would otherwise be on one side only. Validation will look better than it is: "
+            "add pictures that differ more.",
+            icon=":material/warning:",
+        )
