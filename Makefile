@@ -1,4 +1,7 @@
 PYTHON ?= python3
+# The folder with the archives that docs/performance.md lists.
+DATA ?= ../shared/data
+BENCHMARKS ?= responsiveness overhead scale training
 BIN := .venv/bin
 
 .PHONY: run test lint bench
@@ -15,10 +18,11 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA is a folder with the archives that docs/performance.md lists.
+# Each benchmark runs even if one before it misses a target.
 bench: .venv/dev-installed
-	$(BIN)/python -m benchmarks.training $(DATA)
-	$(BIN)/python -m benchmarks.responsiveness $(DATA)
+	@missed=0; for name in $(BENCHMARKS); do \
+		$(BIN)/python -m benchmarks.$$name $(DATA) || missed=1; \
+	done; exit $$missed
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name one, as in: make run PYTHON=python3.12")'

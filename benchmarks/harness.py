@@ -62,7 +62,11 @@ class Server:
     def start(self) -> None:
         settings = {"CNN_WORKBENCH_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
         self.process = subprocess.Popen(
-            self._command, cwd=self._folder, env=os.environ | settings, stdin=subprocess.DEVNULL
+            self._command,
+            cwd=self._folder,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
         )
         deadline = time.monotonic() + 60
         while self.process.poll() is None and time.monotonic() < deadline:

@@ -5,7 +5,7 @@ import timeit
 from functools import cache
 
 import numpy as np
-from numpy._core import _multiarray_umath
+from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
 
 def usable_cores() -> int:
@@ -16,7 +16,7 @@ def usable_cores() -> int:
 
 def has_bfloat16() -> bool:
     """NumPy has already asked the processor, on every system."""
-    return bool(getattr(_multiarray_umath, "__cpu_features__", {}).get("AVX512BF16"))
+    return bool(__cpu_features__.get("AVX512BF16"))
 
 
 @cache

@@ -23,7 +23,7 @@ def augment(
         warps, orientations = _random_warps(count, size, settings, random)
         source, batch = batch, np.empty_like(batch)
         for image, warp, target in zip(source, warps, batch, strict=True):
-            cv2.warpAffine(image, warp, (size, size), target, borderMode=cv2.BORDER_REFLECT)
+            cv2.warpAffine(image, warp, (size, size), target, borderMode=cv2.BORDER_REPLICATE)
     if settings.brightness or settings.contrast:
         batch = batch if moves else batch.copy()
         limits = np.array([settings.brightness, settings.contrast])

@@ -1,10 +1,78 @@
-"""How long a run will take."""
+"""How long a run will take, from its arithmetic and this computer's speed."""
 
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from statistics import median
+
+from classifier import hardware
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
-from classifier.models.architecture import design
+from classifier.errors import StorageError
+from classifier.models.architecture import Architecture, design
+from classifier.runs.run import Run
+from classifier.workspace import Workspace
+
+# Seconds for each, fitted to the training steps of sixteen networks on two cores that each
+# manage `_REFERENCE_SPEED` multiplications a second.
+_PER_MULTIPLICATION = 3.6e-11
+_PER_ACTIVATION = 8.9e-10
+_PER_PARAMETER = 1.3e-9
+_PER_LAYER = 1.9e-4
+_REFERENCE_SPEED = 38e9
+
+_FORWARD_SHARE = 0.35
+_BFLOAT16_GAIN = 1.4
+_START_AND_SAVE_SECONDS = 4
+_SAVING_PER_PARAMETER = 4e-7
+_PREPARING_PER_IMAGE = 4e-4
+_RUNS_REMEMBERED = 3
 
 
 def expected_seconds(dataset: Dataset, settings: Settings) -> float:
-    network = design(settings, len(dataset.classes))
-    return len(dataset.images("train")) * settings.epochs * network.multiplications * 6e-11
+    network, counts = design(settings, len(dataset.classes)), dataset.counts
+    training = sum(map(settings.images_used, counts["train"].values()))
+    epoch = _epoch_seconds(network, settings, training, counts["validation"].total())
+    return (
+        settings.epochs * epoch * _slowness(dataset.workspace, settings)
+        + _START_AND_SAVE_SECONDS
+        + _SAVING_PER_PARAMETER * network.parameters
+        + _PREPARING_PER_IMAGE * (training + counts["validation"].total() + counts["test"].total())
+    )
+
+
+def _epoch_seconds(network: Architecture, settings: Settings, training: int, checked: int) -> float:
+    """On the reference computer."""
+    image = _PER_MULTIPLICATION * network.multiplications + _PER_ACTIVATION * network.activations
+    step = _PER_PARAMETER * network.parameters + _PER_LAYER * len(network.layers)
+    steps = -(-training // settings.batch_size)
+    return image * (training + _FORWARD_SHARE * checked) + step * (steps + 1)
+
+
+def _slowness(workspace: Workspace, settings: Settings) -> float:
+    """Against the reference. Recent runs know best: they have seen the GPU, if there is one."""
+    ended = []
+    for path in workspace.runs.glob("*/outcome.json"):
+        with suppress(FileNotFoundError):
+            ended.append((path.stat().st_mtime_ns, path.parent))
+    recent = sorted(ended, reverse=True)[:_RUNS_REMEMBERED]
+    if known := [ratio for when, folder in recent if (ratio := _slowness_of(folder, when))]:
+        return median(known)
+    # Further cores add less and less.
+    cores = (min(hardware.usable_cores(), 16) / 2) ** 0.6
+    gain = _BFLOAT16_GAIN if settings.precision == "bfloat16" and hardware.has_bfloat16() else 1
+    return float(_REFERENCE_SPEED / hardware.multiplications_per_second() / cores / gain)
+
+
+@lru_cache(maxsize=16)
+def _slowness_of(folder: Path, version: int) -> float | None:
+    try:
+        run = Run(folder)
+        history, splits = run.history, run.examples.splits
+    except StorageError:
+        return None
+    if not history.pace or len(history.curve("train", whole=False)) < 5:
+        return None  # Too short to tell.
+    network, training = design(run.settings, len(run.classes)), len(splits["train"])
+    reference = _epoch_seconds(network, run.settings, training, len(splits["validation"]))
+    return training / history.pace.images_per_second / reference

@@ -42,6 +42,7 @@ class Point:
 class Pace:
     epoch: float
     images_per_second: float
+    """Over the whole job, validation included."""
     seconds_left: float
     learning_rate: float
 

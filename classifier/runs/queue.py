@@ -9,8 +9,8 @@ import psutil
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.errors import RunError, StorageError
-from classifier.models.architecture import check_memory, design
 from classifier.hardware import usable_cores
+from classifier.models.architecture import check_memory, design
 from classifier.runs import events
 from classifier.runs.examples import choose_examples
 from classifier.runs.records import Job, Outcome, RunInfo

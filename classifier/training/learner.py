@@ -1,5 +1,6 @@
 """A network with its optimiser: one step of learning, and measuring on other images."""
 
+from math import prod
 from typing import Any
 
 import keras
@@ -17,6 +18,9 @@ from classifier.training.optimizers import Optimizer
 
 Weights = list[NDArray[np.float32]]
 
+_CACHE_BYTES = 20 * 2**20
+_MAX_PARTS = 8
+
 
 class Learner:
     def __init__(
@@ -26,7 +30,10 @@ class Learner:
         self._settings = settings
         self._class_weights = class_weights
         self._model = build_for_training(network, settings.precision)
-        *self._body, self._output = self._model.layers
+        blocks = sum(len(layer.shape) > 1 for layer in network.layers)
+        self._blocks = self._model.layers[:blocks]
+        *self._head, self._output = self._model.layers[blocks:]
+        self._parts = _parts_of_a_batch(network, settings)
         self._trainable = [weight.value for weight in self._model.trainable_weights]
 
         # With a safe flip, each flipped orientation adds an output layer of its own to the real
@@ -78,10 +85,15 @@ class Learner:
         return float(accuracy), float(loss)
 
     def _features(self, images: Any, training: bool) -> Any:
-        values = tf.cast(images, tf.float32)
-        for layer in self._body:
-            values = layer(values, training=training)
-        return values
+        def through(layers: list[Any], values: Any) -> Any:
+            for layer in layers:
+                values = layer(values, training=training)
+            return values
+
+        count, parts = tf.shape(images)[0], self._parts
+        pieces = (images[count * n // parts : count * (n + 1) // parts] for n in range(parts))
+        maps = [through(self._blocks, tf.cast(piece, tf.float32)) for piece in pieces]
+        return through(self._head, tf.concat(maps, axis=0))
 
     def _step_graph(self, images: Any, labels: Any, orientations: Any, rate: Any) -> Any:
         with tf.GradientTape() as tape:
@@ -110,6 +122,15 @@ class Learner:
         classes = len(self._class_weights)
         targets = tf.one_hot(labels, classes) * (1 - smoothing) + smoothing / classes
         return -tf.reduce_sum(targets * tf.nn.log_softmax(_per_class(logits)), axis=1)
+
+
+def _parts_of_a_batch(network: Architecture, settings: Settings) -> int:
+    """Large feature maps go through in parts that fit the processor's cache. It gives the same
+    gradient, unless batch norm needs the whole batch."""
+    if any(block.batch_norm for block in settings.blocks) or tf.config.list_physical_devices("GPU"):
+        return 1
+    largest = 4 * settings.batch_size * max(prod(layer.shape) for layer in network.layers)
+    return min(max(largest // _CACHE_BYTES, 1), _MAX_PARTS, settings.batch_size)
 
 
 def _per_class(logits: Any) -> Any:

@@ -123,3 +123,17 @@ def test_a_schedule_peaks_fades_and_rises_again_when_continued(schedule):
     assert (first[0] < 0.1, max(first), 0 < first[-1] < 0.02) == (True, 1, True)
     assert max(learning_rate(settings, step, 100, 150) for step in range(100, 150)) == 0.5
     assert learning_rate(settings, 0, 0, 1) == 1
+
+
+@pytest.mark.parametrize("images", [1, 7])
+def test_a_batch_in_parts_takes_the_same_step(images, monkeypatch):
+    settings = Settings(image_size=16, optimizer="sgd").changed({"blocks": [{"batch_norm": False}]})
+    batch = np.random.default_rng(0).integers(0, 256, (images, 16, 16, 3), dtype=np.uint8)
+    labels, results = np.arange(images, dtype=np.int32) % 2, []
+    for cache_bytes in (10**9, 1):
+        monkeypatch.setattr("classifier.training.learner._CACHE_BYTES", cache_bytes)
+        learner = Learner(design(settings, 2), settings, np.ones(2, "f"))
+        learner.step(batch, labels, 0 * labels, 1)
+        results.append(np.concatenate([weight.ravel() for weight in learner.weights]))
+    assert learner._parts == 8
+    assert results[1] == pytest.approx(results[0], abs=1e-5)

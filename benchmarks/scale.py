@@ -1,0 +1,117 @@
+"""Large datasets: import and health check beside a bare decode, page turns, and memory.
+
+python -m benchmarks.scale DATA
+"""
+
+import io
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from statistics import median
+from threading import Event
+
+import numpy as np
+import psutil
+from PIL import Image
+
+from benchmarks.common import Table, scratch, timed
+from benchmarks.harness import COMMAND, Server, chromium, enter, press
+from benchmarks.responsiveness import gallery_turns, text_of, wait_after
+
+BARE_DECODE = """
+import pathlib, sys, concurrent.futures, PIL.Image
+paths = pathlib.Path(sys.argv[1]).rglob("*.jpg")
+with concurrent.futures.ThreadPoolExecutor(2) as pool:
+    print(len(list(pool.map(lambda path: PIL.Image.open(path).load() is None, paths))))
+"""
+CASES = (("3,000 photos", 3000, (256, 192)), ("30,000 photos", 30_000, (256, 192)))
+CAMERA = ("1,000 of 12 megapixels", 1000, (4000, 3000))
+
+
+def make_photos(archive: Path, folder: Path, count: int, size: tuple[int, int]) -> None:
+    """Different crops of the cats and dogs, in ten made-up classes."""
+    with zipfile.ZipFile(archive) as source:
+        originals = [source.read(name) for name in source.namelist() if name.endswith(".jpg")]
+
+    def make(number: int) -> None:
+        photo = Image.open(io.BytesIO(originals[number % len(originals)])).convert("RGB")
+        left, top = np.random.default_rng(number).uniform(0, 0.4, 2)
+        box = np.array([left, top, left + 0.6, top + 0.6]) * (photo.size * 2)
+        path = folder / f"class {number % 10}" / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        photo.resize(size, Image.Resampling.BILINEAR, tuple(box)).save(path, quality=95)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(make, range(count)))
+
+
+def watch_memory(app: psutil.Process, done: Event) -> tuple[int, int]:
+    """The peak memory that isn't file-backed, of the app and of its largest worker."""
+    peaks = [0, 0]
+    while not done.wait(0.2):
+        for process in (app, *app.children()):
+            with suppress(psutil.Error):
+                memory, is_worker = process.memory_info(), process is not app
+                peaks[is_worker] = max(peaks[is_worker], memory.rss - memory.shared)
+    return peaks[0], peaks[1]
+
+
+def use_in_the_app(folder: Path) -> tuple[float, float, float, int, int]:
+    """Import, revisit, turn pages, exclude an image and train for an epoch."""
+    with scratch() as home, chromium() as browser, Server(home) as server:
+        done, page = Event(), browser.new_page()
+        page.set_default_timeout(300_000)
+        with ThreadPoolExecutor(1) as watcher:
+            peaks = watcher.submit(watch_memory, psutil.Process(server.process.pid), done)
+            try:
+                page.goto(server.url)
+                page.get_by_role("tab", name="Folder on this computer").click()
+                enter(page, "The path of a folder or an archive", folder)
+                press(page, "Import")
+                press(page, "Train on this dataset")
+                page.wait_for_timeout(3000)
+                explore = page.get_by_role("link", name="Explore").click
+                visit = wait_after(page, explore, text_of(".wb-card"))
+                turn = median(gallery_turns(page))
+                page.locator(".wb-pick").first.click()
+                page.get_by_text("1 selected").wait_for()
+                edit = wait_after(page, partial(press, page, "Exclude"), text_of(".wb-totals"))
+                press(page, "Train on this dataset")
+                enter(page, "Epochs", 1)
+                page.wait_for_timeout(1000)
+                press(page, "Start training")
+                page.get_by_role("button", name="Try it").wait_for()
+            finally:
+                done.set()
+            return visit, turn, edit, *peaks.result()
+
+
+def main() -> None:
+    header = ("Import and check", "Bare decode", "Allowed", "Second visit", "Page turn", "Edit")
+    table = Table("Scale", "Dataset", *header, "App", "Worker")
+    seconds = []
+    for name, count, size in (*CASES, CAMERA):
+        with scratch() as folder, scratch() as home:
+            make_photos(Path(sys.argv[1], "catsdogs.zip"), folder, count, size)
+            bare, _ = timed([sys.executable, "-c", BARE_DECODE, folder])
+            ours, _ = timed([*COMMAND, "check", folder, "--json"], CNN_WORKBENCH_HOME=home)
+            visit, turn, edit, app, worker = use_in_the_app(folder)
+        allowed = 1.5 * bare + count / 1000
+        seconds.append(ours)
+        table.row(
+            name,
+            *(f"{value:.1f} s" for value in (ours, bare, allowed)),
+            *(f"{1000 * value:.0f} ms" for value in (visit, turn, edit)),
+            *(f"{peak / 1e9:.2f} GB" for peak in (app, worker)),
+            met=ours <= allowed and max(visit, turn) <= 0.3 and max(app, worker) < 2e9,
+        )
+    growth = seconds[1] / seconds[0]
+    print(f"\nTen times the images took {growth:.1f} times as long.")
+    sys.exit(Table.misses > 0 or growth > 15)
+
+
+if __name__ == "__main__":
+    main()
