@@ -60,7 +60,8 @@ class Server:
             self.process.kill()
 
     def start(self) -> None:
-        settings = {"CNN_WORKBENCH_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
+        headless = os.environ.get("STREAMLIT_SERVER_HEADLESS", "true")
+        settings = {"CNN_WORKBENCH_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": headless}
         self.process = subprocess.Popen(
             self._command,
             cwd=self._folder,

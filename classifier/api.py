@@ -11,7 +11,8 @@ from classifier.data import health, importing, sources
 from classifier.data.dataset import Dataset, find_dataset
 from classifier.data.editing import Editor
 from classifier.data.health import Finding
-from classifier.data.layout import Corrections, LabelSource, Layout
+from classifier.data.labelling import LabelSource
+from classifier.data.layout import Corrections, Layout
 from classifier.data.records import SplitPlan
 from classifier.data.samples import SAMPLES
 from classifier.errors import RunError
@@ -44,6 +45,7 @@ def load_dataset(
     hold_out: bool | None = None,
     keep_subfolders: bool | None = None,
     labels_from: LabelSource | None = None,
+    class_names: str | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
 ) -> Dataset:
@@ -51,6 +53,7 @@ def load_dataset(
 
     `hold_out` keeps the source's validation folder as a test set, and takes
     `validation_share` of the training images for validation, as when there is no such folder.
+    `class_names` is the title of a column in a table that gives the classes other names.
     """
     workspace = workspace or Workspace.default()
     options = {
@@ -65,7 +68,7 @@ def load_dataset(
             Editor(dataset).resplit(**plan)
         return dataset
     with _open(data) as source:
-        corrections = Corrections(labels_from)
+        corrections = Corrections(labels_from, names_column=class_names)
         return importing.import_source(workspace, source, corrections, SplitPlan(**plan), progress)
 
 

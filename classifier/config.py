@@ -174,7 +174,9 @@ class Settings(Group):
     )
 
     early_stopping: bool = _setting(
-        False, "Stop early", "Ends the run once validation has stopped improving."
+        False,
+        "Stop early",
+        "Ends the run once validation stops improving, and keeps the best epoch.",
     )
     patience: int = _setting(
         3, "Patience", "How many epochs without improvement early stopping waits.", 1, 100
@@ -183,7 +185,9 @@ class Settings(Group):
         "accuracy", "Judge epochs by", "The validation figure that decides which epoch is best."
     )
     keep: Literal["best", "last"] = _setting(
-        "best", "Weights to keep", "Save the best epoch's network, or the last one's."
+        "best",
+        "Weights to keep",
+        "Save the best epoch's network, or the last. Any early stop keeps the best.",
     )
     target_accuracy: float = _setting(
         0.0, "Target accuracy", "Ends the run once accuracy passes this. 0 turns it off.", 0.0, 1.0

@@ -34,14 +34,22 @@ def test_inspect(shapes_folder, workspace):
     assert "(all)  120    30" in cli("inspect", shapes_folder).stdout
 
 
+def test_check(shapes_folder, tmp_path):
+    folder = shutil.copytree(shapes_folder, tmp_path / "leaky")
+    shutil.copy(folder / "test/disc/0.png", folder / "train/disc/copy.png")
+    [leaks] = [finding for finding in as_json("check", folder) if finding["kind"] == "leaks"]
+    assert "train/disc/copy.png" in leaks["to_exclude"]
+
+
 def test_train_with_a_config_file_and_flags_then_list(shapes_folder, tmp_path):
     config = tmp_path / "settings.json"
-    config.write_text(json.dumps(QUICK), encoding="utf-16")
+    config.write_text(json.dumps(QUICK | {"preset": "tiny"}), encoding="utf-16")
     report = as_json("train", shapes_folder, "--config", config, "--epochs", 2, "--seed", 7)
     run = classifier.load_run(report["run"])
     assert (run.settings.image_size, run.settings.seed, report["epochs"]) == (24, 7, 2)
     assert report["validation_accuracy"] == run.validation_accuracy
     assert report["test_accuracy"] == run.test_accuracy
+    assert report["preset"] == "tiny"
     assert as_json("runs") == [report]
 
 

@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from benchmarks.harness import ROOT, Server
+from benchmarks.harness import COMMAND, ROOT, Server
 from tests.builders import wait_for
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port")
@@ -36,3 +36,21 @@ def test_the_command_is_safe_and_leaves_no_process(workspace):
 def test_streamlit_run_is_safe_from_any_folder(workspace, tmp_path, inside_checkout):
     with Server(workspace.root, STREAMLIT_RUN, ROOT if inside_checkout else tmp_path) as server:
         assert_safe(server)
+
+
+@pytest.mark.parametrize(
+    "command", [(*COMMAND, "--port"), STREAMLIT_RUN], ids=["ours", "streamlit"]
+)
+def test_a_first_launch_asks_for_no_email_and_opens_the_browser(
+    command, workspace, tmp_path, monkeypatch
+):
+    browser, opened = tmp_path / "browser", tmp_path / "opened"
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    browser.chmod(0o755)
+    settings = {"HOME": tmp_path, "BROWSER": browser, "STREAMLIT_SERVER_HEADLESS": "false"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+    # With no input to read, a prompt would end the server before it listens.
+    with Server(workspace.root, command) as server:
+        address = wait_for(lambda: opened.exists() and opened.read_text().strip())
+    assert address == f"http://localhost:{server.port}"

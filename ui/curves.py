@@ -35,7 +35,7 @@ def show(run: Run, history: History) -> None:
         "hoverdistance": 60,
     }
     description = "Accuracy and loss by epoch, for training and validation"
-    chart.show(traces, layout, f"curves-{run.id}", description, 330, routes.curves_url(run))
+    chart.show(traces, layout, f"curves-{run.id}", description, 320, routes.curves_url(run))
 
 
 def _traces(history: History, split: str, metric: str) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ import streamlit as st
 from classifier import images
 from classifier.data.folders import Role
 from classifier.data.importing import StagedImport
-from classifier.data.layout import Corrections, LabelSource, Layout
+from classifier.data.labelling import LabelSource
+from classifier.data.layout import Corrections, Layout
 from classifier.data.records import SplitPlan
 from classifier.errors import WorkbenchError
 from classifier.text import count
@@ -49,7 +50,8 @@ def show(staged: StagedImport) -> bool:
         _preview(staged, layout)
 
     if top.button("Import", type="primary", icon=":material/check:", disabled=bool(layout.problem)):
-        session.choose("dataset", staged.commit(name, corrections, SplitPlan()).id)
+        with top, st.spinner("Looking for duplicates"):
+            session.choose("dataset", staged.commit(name, corrections, SplitPlan()).id)
         return True
     return cancelled
 

@@ -102,7 +102,7 @@ def _cards(
     predictor: Predictor, predictions: Sequence[Prediction], labels: Mapping[str, str | None]
 ) -> None:
     cards = (_card(p, predictor.spec.size, labels.get(p.path)) for p in predictions)
-    markup.show_grid(cards, min_width=400 if len(predictions) == 1 else 250)
+    markup.show_grid(cards, min_width=340 if len(predictions) == 1 else 250)
 
 
 def _card(prediction: Prediction, input_side: int, true_label: str | None) -> Html:

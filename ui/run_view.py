@@ -17,6 +17,10 @@ from ui.text import duration, literal, percent
 
 _REFRESH_SECONDS = 0.5
 _FEW_VALIDATION_IMAGES = 50
+_EXAMS = {
+    "validation": "On images that the network didn't learn from, but that you can tune it on.",
+    "test": "On images that played no part in training or in choosing the model.",
+}
 
 
 def show(run: Run | None) -> None:
@@ -99,16 +103,19 @@ def _result(run: Run, history: History, outcome: Outcome) -> None:
         st.error(f"**{outcome.state.capitalize()}.** {message}", icon=":material/error:")
     if not manifest:
         return
-    figures = {"Validation accuracy": percent(manifest.validation_accuracy)}
-    if manifest.test_accuracy is not None:
-        figures["Test accuracy"] = percent(manifest.test_accuracy)
-    _metrics(figures | {"Epochs": str(outcome.epochs), "Parameters": f"{run.info.parameters:,}"})
-    for split, score in manifest.unleaked.items():
-        rest = f"On the other {score.images:,}, accuracy is **{percent(score.accuracy)}**."
-        st.caption(
-            f"Also among the training images: {count(score.leaked, f'{split} image')}. "
-            + (rest if score.images else "That is all of them, so the score means little.")
-        )
+    scores = {"validation": manifest.validation_accuracy, "test": manifest.test_accuracy}
+    with st.grid(5, min_column_width=130):
+        for split, accuracy in scores.items():
+            if accuracy is not None:
+                st.metric(f"{split.capitalize()} accuracy", percent(accuracy), help=_EXAMS[split])
+        for split, score in manifest.unleaked.items():
+            st.metric(
+                f"Unleaked {split}",
+                percent(score.accuracy),
+                help=f"Without {count(score.leaked, f'{split} image')} that the network also "
+                f"trained on. This is the truer score, on the other {score.images:,}.",
+            )
+        st.metric("Epochs", outcome.epochs)
     scored = history.curve("validation", whole=True)
     if scored and (images := scored[-1].images) < _FEW_VALIDATION_IMAGES:
         st.caption(
@@ -118,7 +125,7 @@ def _result(run: Run, history: History, outcome: Outcome) -> None:
 
 
 def _metrics(figures: dict[str, str]) -> None:
-    with st.grid(4, min_column_width=130):
+    with st.grid(5, min_column_width=130):
         for label, value in figures.items():
             st.metric(label, value)
 

@@ -106,7 +106,9 @@ def _start(draft: Draft, settings: Settings) -> None:
     used = sum(map(settings.images_used, sizes))
     images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
     seconds = expected_seconds(draft.dataset, settings)
-    st.caption(f"About **{duration(seconds)}** on {images} training images.")
+    st.caption(
+        f"About **{duration(seconds)}** on {images} training images at {settings.image_size} px."
+    )
     if max(sizes) >= IMBALANCE * min(sizes) and settings.class_weights == "equal":
         st.button(
             "Classes are uneven: balance them",

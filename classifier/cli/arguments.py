@@ -38,8 +38,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     train = command("train", "train a model")
     train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
-    train.add_argument("--preset", default="cnn", help="cnn (the default), tiny or classic-*")
+    train.add_argument("--preset", help="cnn (the default), tiny or classic-*")
     train.add_argument("--config", type=Path, metavar="FILE", help="settings, in JSON or TOML")
+    train.add_argument("--class-names", metavar="COLUMN", help="from a table, as 'inspect' offers")
     train.add_argument("--name", help="a name for the run")
     train.add_argument("--validation-share", type=float, metavar="X", help="default: 0.2")
     train.add_argument(

@@ -42,6 +42,9 @@ def _inspect(arguments: Namespace, progress: Progress) -> Output:
     rows = [[name, *(split.get(name, 0) for split in counts.values())] for name in layout.classes]
     totals = ["(all)", *(sum(split.values()) for split in counts.values())]
     lines = [table([["class", *counts], *rows, totals])]
+    lines += [
+        printable(f"A table offers class names in '{title}'.") for title in layout.other_names
+    ]
     if layout.unlabelled:
         lines.append(f"Unlabelled images: {len(layout.unlabelled)}")
     lines += [printable(f"Skipped {file.path}: {file.reason}") for file in layout.skipped]
@@ -62,14 +65,17 @@ def _check(arguments: Namespace, progress: Progress) -> Output:
 
 def _train(arguments: Namespace, progress: Progress) -> Output:
     changes = read_settings(arguments.config) if arguments.config else {}
+    in_file = str(changes.pop("preset", presets.DEFAULT_PRESET))
+    preset = arguments.preset or in_file
     flags = {name: getattr(arguments, name) for name in Settings.knobs()}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    presets.check(arguments.preset, changes)
+    presets.check(preset, changes)
     with Spare() as spare:
         dataset = api.load_dataset(
             arguments.data,
             validation_share=arguments.validation_share,
             hold_out=arguments.hold_out,
+            class_names=arguments.class_names,
             keep_subfolders=arguments.keep_subfolders,
             labels_from=arguments.labels_from,
             progress=progress,
@@ -81,7 +87,7 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             print(f"{note} Its validation score will be too high.", file=sys.stderr)
         run = api.train(
             dataset,
-            arguments.preset,
+            preset,
             name=arguments.name,
             progress=progress,
             spare=spare,

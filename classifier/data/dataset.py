@@ -6,8 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from classifier.data import splits
-from classifier.data.layout import natural_order
-from classifier.data.names import SPLITS, Split
+from classifier.data.names import SPLITS, Split, natural_order
 from classifier.data.pack import Pack
 from classifier.data.pixels import PixelCache, PixelRows
 from classifier.data.records import About, Contents, ImageRecord

@@ -1,5 +1,6 @@
 """Change a dataset in place. Every edit can be undone, and none touches the user's own files."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,6 +16,7 @@ from classifier.data.records import Contents, ImageRecord, SplitPlan
 from classifier.data.sources import Source
 from classifier.errors import DatasetError
 from classifier.parallel import Progress, no_progress
+from classifier.storage import replacing
 from classifier.text import count
 
 UNDO_DEPTH = 30
@@ -144,7 +146,8 @@ class Editor:
             return
         edit = before.edits + 1
         self._undo_folder.mkdir(exist_ok=True)
-        before.write(self._before(edit))
+        with replacing(self._before(edit)) as scratch:
+            shutil.copyfile(self._dataset.folder / CONTENTS_FILE, scratch)
         after = after.model_copy(update={"edits": edit, "last_edit": what})
         self._dataset.store(after)
         self._before(edit - UNDO_DEPTH).unlink(missing_ok=True)

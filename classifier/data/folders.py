@@ -147,14 +147,22 @@ def _split_folders(siblings: list[Folder], in_table: Callable[[str], bool]) -> l
     splits = list(filter(is_split, mentioning))
     others = [folder for folder in siblings if folder.name not in {s.name for s in splits}]
 
+    def is_bare(folder: Folder) -> bool:
+        """Flat, and with no labels of its own."""
+        files = list(folder.walk())
+        labelled = any(map(in_table, files)) or names.file_names_hold_classes(files)
+        return not folder.subfolders() and not labelled
+
+    if len(splits) == len(others) == 1 and all(map(is_bare, siblings)):
+        return []  # `valid` and `invalid`: as a split, it would leave one class.
+
     def is_vehicle(folder: Folder) -> bool:
         if names.split_named(folder.name) != "train" or not others:
             return False
         if folder.subfolders():
             unrelated = [o for o in others if not o.subfolders() & folder.subfolders()]
             return len(splits) == 1 and any(other.subfolders() for other in unrelated)
-        files = list(folder.walk())
-        return not any(map(in_table, files)) and not names.file_names_hold_classes(files)
+        return is_bare(folder)
 
     return [folder for folder in splits if not is_vehicle(folder)]
 

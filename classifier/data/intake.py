@@ -11,7 +11,7 @@ from classifier.data.duplicates import FINGERPRINT
 from classifier.data.layout import Listing, Skipped
 from classifier.data.pack import Pack, digest_of
 from classifier.data.pixels import PixelCache
-from classifier.data.reading import read_images
+from classifier.data.reading import is_worth_reading, read_images
 from classifier.data.records import ImageRecord
 from classifier.data.sources import Source
 from classifier.errors import DatasetError, ImageError
@@ -21,7 +21,6 @@ from classifier.parallel import Progress
 Description = TypeVar("Description")
 
 _SPARE_DISK_BYTES = 100 * 10**6
-_MAX_TABLE_BYTES = 100 * 10**6
 
 
 def list_source(source: Source, progress: Progress) -> Listing:
@@ -33,7 +32,7 @@ def copy_source(
     source: Source, pack: Pack, stored: Mapping[str, ImageRecord], progress: Progress
 ) -> tuple[Listing, dict[str, ImageRecord]]:
     """Append a source's images to a pack that holds `stored`. Returns their records by path."""
-    needed = sum(file.size for file in source.files) + _SPARE_DISK_BYTES
+    needed = sum(file.size for file in filter(is_worth_reading, source.files)) + _SPARE_DISK_BYTES
     if needed > (free := shutil.disk_usage(pack.path.parent).free):
         raise DatasetError(
             f"Importing '{source.name}' needs {needed / 1e9:.1f} GB, and the disk has "
@@ -78,9 +77,7 @@ def _read(
         elif not isinstance(reading.outcome, ImageError):
             readable.add(path)
             store(path, reading.content, reading.outcome)
-        elif (
-            path.lower().endswith(tables.TABLE_SUFFIXES) and len(reading.content) < _MAX_TABLE_BYTES
-        ):
+        elif path.lower().endswith(tables.TABLE_SUFFIXES) and reading.content:
             found_tables[path] = tables.parse(reading.content)
         else:
             unreadable.append(Skipped(path, str(reading.outcome)))

@@ -1,23 +1,19 @@
 """Decide each image's class and split from its path and the source's tables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from natsort import natsorted, ns
-
-from classifier.data import names, tables
+from classifier.data import labelling, names, tables
 from classifier.data.folders import Folder, Part, Role, find_parts
-from classifier.data.names import SPLITS, Split
+from classifier.data.labelling import LabelSource
+from classifier.data.names import SPLITS, Split, natural_order, some_of
 from classifier.data.reading import has_image_suffix
 from classifier.data.tables import Rows
 from classifier.errors import DatasetError
 
 MAX_CLASSES = 1000
-
-LabelSource = Literal["folders", "inner-folders", "file-names", "table"]
-Labeller = Callable[[Part], dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,8 @@ class Corrections:
     """By folder path."""
     class_names: Mapping[str, str | None] = field(default_factory=dict)
     """New names by found name. The same name twice merges; None leaves a class out."""
+    names_column: str | None = None
+    """Name the classes from this column of a table that came with them."""
 
 
 @dataclass
@@ -79,12 +77,15 @@ class Layout:
         }
 
 
-def natural_order(items: Collection[str]) -> list[str]:
-    return natsorted(sorted(items), alg=ns.IGNORECASE)
-
-
 def understand(listing: Listing, corrections: Corrections) -> Layout:
     """Every file ends up placed, unlabelled, used as a table, or skipped with a reason."""
+    if column := corrections.names_column:
+        offered = understand(listing, replace(corrections, names_column=None)).other_names
+        if column not in offered:
+            fix = f"Choose from {some_of(offered)}" if offered else "No table names the classes"
+            raise DatasetError(f"There is no column of class names called '{column}'. {fix}.")
+        renames = {**offered[column], **corrections.class_names}
+        corrections = replace(corrections, class_names=renames)
     if not listing.images:
         first = listing.unreadable[0] if listing.unreadable else None
         example = f" ('{first.path}': {first.reason})" if first else ""
@@ -97,23 +98,14 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
         for path, rows in listing.tables.items()
         if (table := tables.read_labels(path, rows, index))
     }
-    tabled = {image: label for t in label_tables.values() for image, label in t.labels.items()}
-    parts = [
-        Part(
-            part.folder, corrections.roles.get(part.folder.path, part.role), part.named, part.label
-        )
-        for part in find_parts(Folder.tree(listing.images), tabled.__contains__)
-    ]
+    tabled = {image for table in label_tables.values() for image in table.labels}
+    parts = find_parts(Folder.tree(listing.images), tabled.__contains__)
+    parts = [_with_role(part, corrections.roles.get(part.folder.path, part.role)) for part in parts]
     training = [part for part in parts if part.role == "train"]
-    guess, doubt = _guess_label_source(training, label_tables.values())
+    guess, doubt = labelling.guess_source(training, label_tables.values())
     layout = Layout(corrections.labels_from or guess, {p.folder.path: p.role for p in parts})
 
-    labellers: dict[LabelSource, Labeller] = {
-        "folders": _folder_labeller(training),
-        "inner-folders": _label_by_inner_folder,
-        "file-names": _label_by_file_name,
-        "table": lambda part: {i: tabled[i] for i in part.folder.walk() if i in tabled},
-    }
+    label_part = labelling.labeller(layout.labels_from, training, label_tables.values())
     by_table = layout.labels_from == "table"
     table_splits = {i: s for t in label_tables.values() for i, s in t.splits.items()}
     for part in parts:
@@ -121,9 +113,7 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
             reason = f"The folder '{part.folder.path}' is not one of the dataset's splits."
             layout.skipped += [Skipped(image, reason) for image in part.folder.walk()]
         elif part.role != "unlabelled":
-            # A publisher's flat test folder may have its answers in a table.
-            labels = labellers[layout.labels_from](part) or labellers["table"](part)
-            for image, label in labels.items():
+            for image, label in label_part(part).items():
                 stated = table_splits.get(image) if by_table and part.role == "train" else None
                 layout.placed[image] = (label, stated or part.role)
 
@@ -136,78 +126,21 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
     return layout
 
 
-def _guess_label_source(
-    training: list[Part], label_tables: Collection[tables.LabelTable]
-) -> tuple[LabelSource, str | None]:
-    """The likeliest source of labels, and the doubt if there is no telling."""
-    has_table = any(table.labels or table.problem for table in label_tables)
-    if any(part.label for part in training):
-        return "folders", None
-    outer = [child for part in training for child in part.folder.unwrapped().children.values()]
-    outer_names = {folder.name for folder in outer}
-    numbered = names.are_numbered(outer_names)
-    if has_table and (
-        len(outer_names) < 2 or numbered or all(map(names.is_container, outer_names))
-    ):
-        return "table", None
-    if len(outer_names) < 2:
-        files = [image for part in training for image in part.folder.walk()]
-        return "file-names" if names.file_names_hold_classes(files) else "folders", None
-
-    inner = outer[0].subfolders()
-    if len(inner) < 2 or any(f.images or f.subfolders() != inner for f in outer):
-        return "folders", None
-    if numbered != names.are_numbered(inner):
-        return "inner-folders" if numbered else "folders", None
-    if all(part.named for part in training):
-        return "folders", None
-    return "folders", (
-        f"The classes could be the outer folders ({_some(outer_names)}) or the inner ones "
-        f"({_some(inner)}). Say where labels come from ('folders' or 'inner-folders'; "
-        "--labels-from on the command line), or keep one level of folders."
-    )
-
-
-def _folder_labeller(training: list[Part]) -> Labeller:
-    known = set().union(*(part.folder.subfolders() for part in training))
-
-    def label(part: Part) -> dict[str, str]:
-        if part.label:
-            return dict.fromkeys(part.folder.walk(), part.label)
-        level = part.folder.unwrapped()
-        if level.children:
-            return {i: name for name, child in level.children.items() for i in child.walk()}
-        # One folder alone is a class if training has it, and otherwise a wrapper.
-        inside = level.path.removeprefix(part.folder.path).split("/")
-        name = next((name for name in inside if names.class_key(name) in known), None)
-        return dict.fromkeys(level.images, name) if name else {}
-
-    return label
-
-
-def _label_by_inner_folder(part: Part) -> dict[str, str]:
-    inside = (image for image in part.folder.walk() if image not in part.folder.images)
-    return {image: image.split("/")[-2] for image in inside}
-
-
-def _label_by_file_name(part: Part) -> dict[str, str]:
-    labels = {image: names.class_in_file_name(image) for image in part.folder.walk()}
-    counts = Counter(map(names.class_key, labels.values()))
-    if part.role != "train" and len(counts) == len(labels) > 10:
-        return {}  # Random names.
-    least = 2 if part.role == "train" else 1
-    return {
-        i: name for i, name in labels.items() if name and counts[names.class_key(name)] >= least
-    }
+def _with_role(part: Part, role: Role) -> Part:
+    """A flat folder that the user moves to training is a class, such as one called `test`."""
+    is_class = role == "train" != part.role and not part.label and not part.folder.subfolders()
+    return replace(part, role=role, label=part.folder.name if is_class else part.label)
 
 
 def _empty_classes(listing: Listing, training: list[Part]) -> list[str]:
     """Folders beside the classes that were meant to hold pictures and hold no readable one."""
-    other_files = [
-        path
-        for path in (*listing.tables, *(file.path for file in listing.unreadable))
-        if not has_image_suffix(path)
-    ]
+    others = (*listing.tables, *(file.path for file in listing.unreadable))
+    files = (*listing.images, *(path for path in others if not has_image_suffix(path)))
+    in_use = {
+        "/".join(parts[:depth])
+        for parts in {tuple(path.split("/")[:-1]) for path in files}
+        for depth in range(1, len(parts) + 1)
+    }
     folders = {*listing.folders, *(file.path.rpartition("/")[0] for file in listing.unreadable)}
     empty = []
     for part in training:
@@ -219,18 +152,28 @@ def _empty_classes(listing: Listing, training: list[Part]) -> list[str]:
                 continue
             if names.is_plain_split(name) or names.is_annotation(name):
                 continue
-            if not any(path.startswith(f"{folder}/") for path in (*other_files, *listing.images)):
+            if folder not in in_use:
                 empty.append(name)
     return empty
 
 
 def _name_classes(layout: Layout, empty: list[str], renames: Mapping[str, str | None]) -> None:
     """Give all spellings of a class the one that training uses most."""
+    tally = Counter(layout.placed.values())
+    side_by_side = Counter(names.class_key(label) for label, split in tally if split == "train")
+
+    def key_of(label: str) -> str:
+        # Folders `A` and `a` in one split are meant to differ, and so are single letters.
+        meant = "folders" in layout.labels_from or len(label) == 1
+        return (
+            label if meant and side_by_side[names.class_key(label)] > 1 else names.class_key(label)
+        )
+
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for (label, split), count in sorted(Counter(layout.placed.values()).items()):
-        spellings[names.class_key(label)][label] += count if split == "train" else 0
+    for (label, split), count in sorted(tally.items()):
+        spellings[key_of(label)][label] += count if split == "train" else 0
     for name in empty:
-        spellings[names.class_key(name)][name] += 0
+        spellings[key_of(name)][name] += 0
     found = {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}
     final = {
         label: renames.get(found[key], found[key])
@@ -273,7 +216,9 @@ def _class_problem(layout: Layout) -> str | None:
             "Check where the labels come from, or use fewer classes."
         )
     if empty := [name for name in layout.classes if not sizes[name]]:
-        return f"No readable images are in the class {_some(empty)}. Add some, or remove the class."
+        return (
+            f"No readable images are in the class {some_of(empty)}. Add some, or remove the class."
+        )
     if len({label for label, split in layout.placed.values() if split == "train"}) < 2:
         return (
             "The training images form only one class, and a classifier needs at least two. "
@@ -281,12 +226,7 @@ def _class_problem(layout: Layout) -> str | None:
         )
     if single := [name for name in layout.classes if sizes[name] == 1]:
         return (
-            f"Only one image is in the class {_some(single)}, and it takes two to train and "
+            f"Only one image is in the class {some_of(single)}, and it takes two to train and "
             "validate. Add more, or remove the class."
         )
     return None
-
-
-def _some(items: Collection[str]) -> str:
-    shown = ", ".join(f"'{item}'" for item in natural_order(items)[:3])
-    return shown + (f" and {len(items) - 3} more" if len(items) > 3 else "")

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from natsort import natsorted, ns
+
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
@@ -22,12 +24,21 @@ _CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
 )
 
 
+def natural_order(items: Collection[str]) -> list[str]:
+    return natsorted(sorted(items), alg=ns.IGNORECASE)
+
+
+def some_of(items: Collection[str]) -> str:
+    shown = ", ".join(f"'{item}'" for item in natural_order(items)[:3])
+    return shown + (f" and {len(items) - 3} more" if len(items) > 3 else "")
+
+
 def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def split_named(name: str) -> Split | None:
-    """The split that a name mentions; the last one, as in `TrainVal/test`-style compounds."""
+    """The split that a name mentions, or the last if it mentions several."""
     mentioned = [_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS]
     return mentioned[-1] if mentioned else None
 

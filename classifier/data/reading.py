@@ -13,6 +13,7 @@ from classifier.parallel import Progress, map_in_threads
 
 Result = TypeVar("Result")
 
+_MAX_BYTES_WITHOUT_SUFFIX = 50 * 10**6
 _PAPERWORK = re.compile(
     r"(read_?me|licen[cs]e|copying|copyright|citation|notice|credits)(?![a-z0-9])", re.IGNORECASE
 )
@@ -58,7 +59,14 @@ def read_images(
             yield reading
 
 
+def is_worth_reading(file: SourceFile) -> bool:
+    """A phone's folder has videos among the photos, and they would fill the memory."""
+    return file.size <= _MAX_BYTES_WITHOUT_SUFFIX or has_image_suffix(file.path)
+
+
 def _load(file: SourceFile) -> tuple[str, bytes | ImageError]:
+    if not is_worth_reading(file):
+        return file.path, NotAnImageError("It is large, and not named as an image is.")
     try:
         return file.path, file.read()
     except ImageError as error:

@@ -127,7 +127,11 @@ def open_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
     with ExitStack() as archives:
         for name, stream in named:
             if is_archive(name) and "/" not in name:
-                inner = archives.enter_context(open_archive(name, stream))
+                try:
+                    inner = archives.enter_context(open_archive(name, stream))
+                except DatasetError as error:  # Listed like any unreadable file.
+                    source.add_file(name, 0, 0, partial(_refuse, str(error)))
+                    continue
                 source.files += [replace(f, path=f"{inner.name}/{f.path}") for f in inner.files]
             else:
                 # Phones call every photo image.jpg.
@@ -138,6 +142,10 @@ def open_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
                 )
                 source.add_file(name, stream.seek(0, os.SEEK_END), 0, partial(_read_all, stream))
         yield source
+
+
+def _refuse(reason: str) -> bytes:
+    raise ImageError(reason)
 
 
 def _read_all(stream: IO[bytes]) -> bytes:

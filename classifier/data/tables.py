@@ -45,15 +45,18 @@ class FileIndex:
 
     def __init__(self, paths: Collection[str]) -> None:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_path = {path.casefold(): path for path in paths}
         for path in paths:
             self._by_stem[self._stem(path)].append(path)
 
     def find(self, reference: str, table_path: str, split: Split | None = None) -> list[str]:
         """The best matches. File names repeat across folders, so context narrows them."""
         reference = reference.replace("\\", "/").casefold()
+        beside, _, table_name = table_path.rpartition("/")
+        if exact := self._by_path.get(f"{beside.casefold()}/{reference}".lstrip("/")):
+            return [exact]
         found = self._by_stem.get(self._stem(reference), [])
-        beside = table_path.rpartition("/")[0]
-        own_split = split or names.split_named(table_path)
+        own_split = split or names.split_named(table_name) or _split_of(table_path)
         if own_split:
             found = [path for path in found if _split_of(path) in (own_split, None)] or (
                 found if own_split == "validation" or split else []
@@ -69,6 +72,10 @@ class FileIndex:
             if len(found) > 1:
                 found = list(filter(fits, found)) or found
         return found
+
+    def has_sidecar(self, path: str) -> bool:
+        """Whether this is `x.txt` for an image `x.jpg`: boxes or a caption, and no table."""
+        return path.lower().endswith(".txt") and self._stem(path[:-4]) in self._by_stem
 
     @staticmethod
     def _stem(path: str) -> str:
@@ -89,12 +96,15 @@ class LabelTable:
     labels: dict[str, str] = field(default_factory=dict)
     splits: dict[str, Split] = field(default_factory=dict)
     unmatched: list[tuple[str, str]] = field(default_factory=list)
+    says_labels: bool = False
+    """Whether its header calls a column a label, which a table of other facts doesn't."""
     problem: DatasetError | None = None
 
 
 def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
     """Read a table that lists image files; None if it lists none."""
-    if not rows or "submission" in names.words(path):  # A competition's dummy answers.
+    is_dummy = "submission" in names.words(path.rpartition("/")[2])  # A competition's template.
+    if not rows or is_dummy or index.has_sidecar(path):
         return None
     sample = rows[:: max(1, len(rows) // 200)]
 
@@ -110,7 +120,9 @@ def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
     split_column = next(
         (c for c in others if all(names.is_plain_split(row[c]) for row in body)), None
     )
-    table = LabelTable()
+    table = LabelTable(
+        says_labels=any(set(names.words(header[c])) & set(_LABEL_WORDS) for c in others)
+    )
     try:
         labels = _row_labels(path, header, body, [c for c in others if c != split_column])
         for row, row_labels in zip(body, labels, strict=True):

@@ -76,7 +76,8 @@ class Spare:
 
     def warm(self) -> None:
         with self._lock:
-            if not self._worker or not self._worker.is_alive:
+            # One that has died is not replaced yet, or a broken TensorFlow would load forever.
+            if not self._worker:
                 self._worker = Worker()
 
     def take(self) -> Worker:

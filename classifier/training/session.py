@@ -58,7 +58,7 @@ def train(run: Run) -> Outcome:
     if state.best:
         events.append(run.files.events, events.SAVING)
         state.write(run.files.checkpoint)
-        if settings.keep == "last" and result.ending == "finished":
+        if settings.keep == "last" and result.ending == "finished" and not settings.early_stopping:
             save_model(run, network, state.weights, state.step / epoch_steps, splits)
         else:
             save_model(run, network, state.best_weights, state.best.epoch, splits)

@@ -199,3 +199,14 @@ def test_wrappers_and_spellings_change_nothing(classes, wrappers, train, test):
     folders = ["/".join([*wrappers, split, name]) for split in (train, test) for name in classes]
     expected = dict.fromkeys(classes, 2)
     assert layout_of(in_folders(*folders)).counts() == {"train": expected, "test": expected}
+
+
+def test_folders_that_differ_by_case_in_one_split_are_different_classes():
+    layout = layout_of(in_folders("train/A", "train/a", "train/b", "test/a", "test/B"))
+    assert layout.counts() == {"train": {"A": 2, "a": 2, "b": 2}, "test": {"a": 2, "b": 2}}
+
+
+def test_a_class_that_is_named_like_a_split():
+    assert layout_of(in_folders("valid", "invalid")).classes == ["invalid", "valid"]
+    corrected = layout_of(in_folders("exam", "quiz", "test"), roles={"test": "train"})
+    assert corrected.counts() == {"train": {"exam": 2, "quiz": 2, "test": 2}}

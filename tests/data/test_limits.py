@@ -90,3 +90,11 @@ def test_more_than_the_free_disk(shapes_folder, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1000))
     with pytest.raises(DatasetError, match="Free some space"):
         classifier.load_dataset(shapes_folder)
+
+
+def test_videos_among_the_photos_are_listed_without_being_loaded(tmp_path):
+    folder = write(tmp_path / "data", in_folders("a", "b"))
+    for number in range(3):
+        with (folder / "a" / f"{number}.mov").open("wb") as video:
+            video.truncate(990 * 10**6)
+    assert capped("inspect", folder).stdout.count(".mov: It is large") == 3

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import classifier
 from classifier.data import sources
+from classifier.data.intake import list_source
 from classifier.errors import DatasetError
 from tests.builders import encoded, in_folders, noise, write
 
@@ -127,3 +128,10 @@ def test_uploads_with_one_name_are_all_kept():
     with sources.open_uploads(uploads) as source:
         contents = {file.path: file.read() for file in source.files}
     assert contents == {"image.jpg": b"1", "image (2).jpg": b"2"}
+
+
+def test_a_broken_archive_among_uploads_does_not_stop_the_rest():
+    uploads = [("a.png", io.BytesIO(encoded(noise(1)))), ("b.zip", io.BytesIO(b"PK"))]
+    with sources.open_uploads(uploads) as source:
+        listing = list_source(source, lambda *_: None)
+    assert (listing.images, [file.path for file in listing.unreadable]) == (["a.png"], ["b.zip"])

@@ -117,3 +117,34 @@ def test_a_table_of_class_names_is_offered(tmp_path):
     layout = classifier.inspect(write(tmp_path / "data", files))
     assert layout.other_names == {"Common Name": {"n0": "howler", "n1": "patas"}}
     assert (layout.classes, layout.skipped) == (["n0", "n1"], [])
+    assert classifier.load_dataset(tmp_path / "data", class_names="Common Name").classes == [
+        "howler",
+        "patas",
+    ]
+    with pytest.raises(DatasetError, match="Choose from 'Common Name'"):
+        classifier.load_dataset(tmp_path / "data", class_names="Name")
+
+
+@pytest.mark.parametrize(
+    ("title", "classes"), [("label", ["cat", "red fox"]), ("owner", ["p1", "p2"])]
+)
+def test_only_a_table_of_labels_overrides_numbered_folders(tmp_path, title, classes):
+    files = dict.fromkeys(["p1/01.jpg", "p2/02.jpg", "p1/03.jpg", "p2/04.jpg"])
+    files["facts.csv"] = table(f"file,{title}").encode()
+    assert classifier.inspect(write(tmp_path / "data", files)).classes == classes
+
+
+def test_a_wrapper_that_mentions_a_split_does_not_scope_the_table(tmp_path):
+    files = dict.fromkeys(
+        f"my test/{split}/{name}" for split in ("train", "test") for name in LABELS
+    )
+    files["my test/labels.csv"] = table().encode()
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert layout.counts() == {"train": {"cat": 2, "red fox": 2}}
+
+
+def test_box_files_beside_images_are_not_tables(tmp_path):
+    boxes = {f"labels/{name[:2]}.txt": b"1 0.5 0.5 0.2 0.2\n2 0.1 0.1 0.2 0.2\n" for name in LABELS}
+    files = dict.fromkeys(EXPECTED) | boxes | {"labels.csv": table().encode()}
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert (layout.placed, len(layout.skipped)) == (EXPECTED, 4)

@@ -111,7 +111,13 @@ def test_stop_keeps_the_best_model_and_the_queue_moves_on(shapes, workspace, mon
 
 
 def test_early_stopping_waits_for_its_patience(shapes):
-    changes = {"early_stopping": True, "patience": 2, "monitor": "loss", "image_size": 24}
+    changes = {
+        "early_stopping": True,
+        "patience": 2,
+        "monitor": "loss",
+        "image_size": 24,
+        "keep": "last",
+    }
     run = classifier.train(shapes, **ENDLESS | changes)
     losses = [point.loss for point in epochs_of(run)]
     assert run.manifest.epoch == np.argmin(losses) + 1 == len(losses) - 2
