@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ui import routes, server, shell
+from ui import errors, routes, server, shell
 
 
 def main() -> None:
@@ -14,5 +14,5 @@ app = st.App(
     routes=routes.ROUTES,
     middleware=server.MIDDLEWARE,
     lifespan=server.lifespan,
-    on_script_error=shell.show_error,
+    on_script_error=errors.show,
 )

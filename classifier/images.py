@@ -169,8 +169,9 @@ def _scale_deep_grey(source: Image.Image) -> Image.Image:
     values = np.nan_to_num(stored.astype(np.float32), posinf=0, neginf=0)
     values -= min(float(values.min()), 0)
     peak = float(values.max())
-    if source.mode == "F" and peak <= 1:
-        white = 1
+    white: float
+    if source.mode == "F" and peak < 2:
+        white = 1 if 0.25 <= peak <= 1 else peak or 1
     elif 2**14 <= peak < 2**16:
         white = 2**16 - 1
     else:

@@ -41,7 +41,7 @@ class Document(BaseModel):
         try:
             content = path.read_bytes()
         except FileNotFoundError:
-            raise StorageError(f"{path} is gone. Its dataset or run was deleted.") from None
+            raise StorageError("That dataset or run has been deleted. Pick another.") from None
         try:
             document = cls.model_validate_json(content)
         except ValidationError as error:

@@ -23,11 +23,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
 views = {
     "Classes": dataset_views.classes,
     "Gallery": gallery.show,
+    "Health check": health_view.show,
+    "Sizes and colours": dataset_views.sizes,
+    "Skipped files": dataset_views.skipped_files,
 }
-if dataset.snapshot.images:
-    views |= {"Health check": health_view.show, "Sizes and colours": dataset_views.sizes}
-if dataset.contents.skipped:
-    views["Skipped files"] = lambda dataset: dataset_views.skipped(dataset.contents.skipped)
 tabs = st.tabs(list(views), key="explore_tab", on_change="rerun")
 for tab, view in zip(tabs, views.values(), strict=True):
     if tab.open:

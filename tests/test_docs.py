@@ -33,7 +33,7 @@ def test_commands(page, run):
     assert "mine.png" in "".join(run(*COMMAND, *words) for words in commands)
 
 
-@pytest.mark.parametrize(("page", "start"), zip(PAGES, ["photos/mine.png ", "9 0."], strict=True))
+@pytest.mark.parametrize(("page", "start"), [(PAGES[0], "photos/mine.png "), (PAGES[1], "9 0.")])
 def test_python(page, start, run):
     [program] = samples(page, "python")
     assert run(sys.executable, "-c", program).startswith(start)

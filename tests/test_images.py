@@ -75,7 +75,14 @@ def test_transparency_shows_white_not_the_hidden_colour(size):
 
 @pytest.mark.parametrize(
     ("white", "dtype", "kind"),
-    [(65535, np.uint16, "PNG"), (4095, np.uint16, "TIFF"), (1, "f", "TIFF"), (255, "f", "TIFF")],
+    [
+        (65535, np.uint16, "PNG"),
+        (4095, np.uint16, "TIFF"),
+        (1, "f", "TIFF"),
+        (1.02, "f", "TIFF"),
+        (0.001, "f", "TIFF"),
+        (255, "f", "TIFF"),
+    ],
 )
 def test_deep_grey_is_scaled_to_8_bits(white, dtype, kind):
     ramp = np.array([[0, white / 2, white]]).astype(dtype)

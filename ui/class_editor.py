@@ -6,7 +6,7 @@ from classifier.data import sources
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.errors import WorkbenchError
-from ui import edits
+from ui import edits, errors
 from ui.text import literal
 
 
@@ -23,13 +23,14 @@ def show(dataset: Dataset) -> None:
         with make, st.form("new_class", border=False, clear_on_submit=True):
             name = st.text_input("New class", placeholder="Such as: apples")
             if st.form_submit_button("Add the class", icon=":material/add:"):
-                editor.add_class(name)
-                st.session_state["class_to_edit"] = name.strip()
-                st.rerun()
+                with errors.shown():
+                    _choose_next(editor.add_class(name))
         if not names:
             fill.info("Make a class for each kind of thing that the network should tell apart.")
             return
         with fill:
+            if wanted := st.session_state.pop("next_class_to_edit", None):
+                st.session_state["class_to_edit"] = wanted
             if st.session_state.get("class_to_edit") not in names:
                 st.session_state["class_to_edit"] = names[0]
             chosen = st.selectbox("Class", names, key="class_to_edit")
@@ -40,12 +41,17 @@ def show(dataset: Dataset) -> None:
             )
             with st.container(horizontal=True):
                 if st.form_submit_button("Rename or merge"):
-                    editor.rename_class(chosen, new_name)
-                    st.rerun()
+                    with errors.shown():
+                        _choose_next(editor.rename_class(chosen, new_name))
                 if st.form_submit_button("Remove", help="Excludes its images. It can be undone."):
                     editor.remove_class(chosen)
                     st.rerun()
         edits.show_report()
+
+
+def _choose_next(name: str) -> None:
+    st.session_state["next_class_to_edit"] = name
+    st.rerun()
 
 
 def _drop_zone(dataset: Dataset, label: str) -> None:

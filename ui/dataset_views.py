@@ -32,18 +32,18 @@ _MODES = {
 
 
 def totals(dataset: Dataset) -> None:
-    unlabelled, skipped_files = dataset.images(None), dataset.contents.skipped
+    unlabelled, unused = dataset.images(None), dataset.contents.skipped
     show_totals(
         dataset.snapshot.all_classes,
         dataset.counts,
         len(unlabelled),
-        len(skipped_files),
+        len(unused),
         len(check(dataset)),
     )
 
 
 def show_totals(
-    names: Sequence[str], counts: Counts, unlabelled: int, skipped_files: int, findings: int = 0
+    names: Sequence[str], counts: Counts, unlabelled: int, unused: int, findings: int = 0
 ) -> None:
     items = [tag("b", count(len(names), "class"))]
     for split, per_class in counts.items():
@@ -52,7 +52,7 @@ def show_totals(
             items.append(
                 tag("span", dot, tag("b", f"{images:,}"), f" {SPLIT_TITLES[split].lower()}")
             )
-    for number, what in ((unlabelled, "unlabelled"), (skipped_files, "skipped")):
+    for number, what in ((unlabelled, "unlabelled"), (unused, "skipped")):
         if number:
             items.append(tag("span", tag("b", f"{number:,}"), f" {what}"))
     if findings:
@@ -104,6 +104,9 @@ def classes(dataset: Dataset) -> None:
 
 def sizes(dataset: Dataset) -> None:
     images = dataset.snapshot.images
+    if not images:
+        st.write("There are no images yet. Add some under **Classes**.")
+        return
     shapes = Counter((image.width, image.height) for image in images)
     common = shapes.most_common(3000)
     plot, facts = st.columns([2, 1], gap="large")
@@ -143,6 +146,13 @@ def sizes(dataset: Dataset) -> None:
         st.caption("Mixed sizes and modes are fine: every image is brought to one size to train.")
 
 
+def skipped_files(dataset: Dataset) -> None:
+    skipped(dataset.contents.skipped)
+
+
 def skipped(files: Sequence[Skipped]) -> None:
+    if not files:
+        st.write("No file was skipped.")
+        return
     shown = paging.page_of(files, 50, key="skipped")
     markup.show_table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown))

@@ -62,7 +62,8 @@ class Draft:
     def change(self, name: str, value: Any) -> None:
         changes = {**self.changes, name: value}
         presets.check(self.preset, changes)
-        self.changes = changes
+        base = presets.resolve(self.preset, self.dataset, {}).model_dump()
+        self.changes = {key: own for key, own in changes.items() if key != name or own != base[key]}
 
     def start(self) -> None:
         settings = self.settings

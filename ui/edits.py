@@ -6,7 +6,7 @@ from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.data.sources import Source
 from classifier.text import count
-from ui import markup, session
+from ui import errors, markup, session
 from ui.text import literal
 
 
@@ -18,7 +18,7 @@ def undo_button(dataset: Dataset) -> None:
             key=f"undo_{dataset.id}_{dataset.contents.edits}",  # A double click undoes once.
             type="tertiary",
             icon=":material/undo:",
-            on_click=editor.undo,
+            on_click=errors.callback(editor.undo),
         )
 
 

@@ -9,7 +9,7 @@ from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.data.records import ImageRecord
 from classifier.text import count
-from ui import markup, paging, picker, routes
+from ui import errors, markup, paging, picker, routes
 from ui.markup import SPLIT_TITLES
 
 _PAGE_SIZE = 24
@@ -31,7 +31,14 @@ def show(dataset: Dataset) -> None:
     if st.session_state.get("gallery_pool") not in pools:
         st.session_state["gallery_pool"] = _ALL
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        labels = st.multiselect("Classes", dataset.classes, placeholder=_ALL, width=240)
+        # Set on every run, so that the box shows what is applied when a class comes or goes.
+        filter_key = f"gallery_classes_{dataset.id}"
+        st.session_state[filter_key] = [
+            n for n in st.session_state.get(filter_key, []) if n in dataset.classes
+        ]
+        labels = st.multiselect(
+            "Classes", dataset.classes, key=filter_key, placeholder=_ALL, width=240
+        )
         pool = st.selectbox("Show", pools, key="gallery_pool", width=200)
         search = st.text_input("File name", type="search", width=160).strip().casefold()
         found = [
@@ -48,7 +55,7 @@ def show(dataset: Dataset) -> None:
         if found:
             _actions(dataset, found, key)
         else:
-            st.write("No image matches.")
+            st.write("No image matches. Excluded images are under **Show**.")
     picker.show({image.id: figure(dataset, image) for image in shown}, key)
 
 
@@ -77,11 +84,11 @@ def _actions(dataset: Dataset, found: Sequence[ImageRecord], key: str) -> None:
         accept_new_options=True,
         label_visibility="collapsed",
         key=f"move_{key}",
-        on_change=lambda: editor.relabel(chosen, st.session_state[f"move_{key}"]),
+        on_change=errors.callback(lambda: editor.relabel(chosen, st.session_state[f"move_{key}"])),
         disabled=not chosen,
         width=200,
     )
     label, action = (
         ("Restore", editor.restore) if found[0].excluded else ("Exclude", editor.exclude)
     )
-    st.button(label, on_click=action, args=(chosen,), disabled=not chosen)
+    st.button(label, on_click=errors.callback(lambda: action(chosen)), disabled=not chosen)

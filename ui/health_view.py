@@ -6,7 +6,7 @@ from classifier.data import health
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.text import count
-from ui import gallery
+from ui import errors, gallery
 from ui.draft import Draft
 from ui.markup import tag
 from ui.text import literal
@@ -17,7 +17,9 @@ _PICTURES_PER_GROUP = 4
 
 def show(dataset: Dataset) -> None:
     findings = health.check(dataset)
-    if not findings:
+    if not dataset.classes:
+        st.write("There are no images to check yet. Add some under **Classes**.")
+    elif not findings:
         st.success(
             "No duplicates, leaks or poor images, and the classes are large and even enough.",
             icon=":material/check_circle:",
@@ -38,8 +40,7 @@ def _fix(dataset: Dataset, finding: health.Finding) -> None:
             f"Exclude {count(len(finding.to_exclude), 'image')}",
             key=f"fix_{finding.kind}",
             type="primary",
-            on_click=Editor(dataset).exclude,
-            args=(finding.to_exclude,),
+            on_click=errors.callback(lambda: Editor(dataset).exclude(finding.to_exclude)),
         )
     elif finding.kind == "imbalance":
         if st.button(

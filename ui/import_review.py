@@ -81,12 +81,21 @@ def _corrections(staged: StagedImport, guess: Layout) -> Corrections:
             [_AS_FOUND, *found.other_names],
             help="A table that came with the pictures has other names for the classes.",
         )
+    # Other classes get new widgets. The browser and the server would disagree about old ones.
+    if st.session_state.get("reviewed") != (shown := (id(staged), found.found_classes, column)):
+        st.session_state.update(reviewed=shown, review=st.session_state.get("review", 0) + 1)
+    version = st.session_state["review"]
     names: dict[str, str | None] = dict(found.other_names.get(column, {}))
     with st.expander("Rename or leave out classes"):
-        left_out = st.multiselect("Leave out", found.found_classes)
+        left_out = st.multiselect("Leave out", found.found_classes, key=f"leave_out_{version}")
         st.caption("Give two classes the same name to merge them.")
         for name in found.found_classes[:_MAX_SHOWN]:
-            names[name] = st.text_input(literal(name), names.get(name) or name).strip() or name
+            names[name] = (
+                st.text_input(
+                    literal(name), names.get(name) or name, key=f"name_{version}_{hash(name)}"
+                ).strip()
+                or name
+            )
     return replace(corrections, class_names=names | dict.fromkeys(left_out))
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from classifier.data.dataset import Dataset
 from classifier.runs.run import Run
 from classifier.workspace import MAX_NAME_LENGTH
+from ui import errors
 
 
 def rename_or_delete(item: Dataset | Run, delete: Callable[[], None], consequence: str) -> None:
@@ -16,8 +17,9 @@ def rename_or_delete(item: Dataset | Run, delete: Callable[[], None], consequenc
         with st.form(f"rename_{key}", border=False):
             name = st.text_input("Name", item.name, max_chars=MAX_NAME_LENGTH)
             if st.form_submit_button("Rename"):
-                item.rename(name)
-                st.rerun()
+                with errors.shown():
+                    item.rename(name)
+                    st.rerun()
         st.divider()
         sure = st.checkbox(f"I want to delete this {kind} for good", key=f"sure_{key}")
         st.caption(consequence)

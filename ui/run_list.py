@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from classifier.runs.queue import active_runs
 from classifier.runs.run import Run
 from ui import paging, run_view, session
 from ui.markup import tag
@@ -9,25 +10,34 @@ from ui.text import percent
 
 
 def show() -> None:
+    busy = bool(active_runs(session.workspace()))
+    st.fragment(_runs, run_every=1 if busy else None)(busy)
+
+
+def _runs(was_busy: bool) -> None:
+    if was_busy and not active_runs(session.workspace()):
+        st.rerun()
     runs = session.runs()
     if not runs:
         st.info("Runs that you start are kept here.", icon=":material/info:")
     for run in paging.page_of(runs, 6, key="runs"):
-        settings = run.settings
+        settings, outcome = run.settings, run.outcome
         facts = [
             run.state.capitalize(),
             f"{run.info.created.astimezone():%d %b %H:%M}",
             f"{settings.image_size} px",
-            f"{settings.epochs} epochs at {settings.learning_rate:g}",
+            f"{(outcome or settings).epochs} epochs at {settings.learning_rate:g}",
         ]
         score = tag("b", f"{percent(run.validation_accuracy)} validation") if run.manifest else ""
         title = tag("div", tag("b", run.name, cls="wb-name"), tag("span", score), cls="wb-row")
         with st.container(horizontal=True, border=True, vertical_alignment="center"):
             st.html(tag("div", title, tag("div", " · ".join(facts), cls="wb-note")))
-            st.button("Open", key=f"open_{run.id}", on_click=_open, args=(run,))
-            st.button(
-                "Copy settings", key=f"copy_{run.id}", on_click=run_view.copy_settings, args=(run,)
-            )
+            # Both change the page beyond this fragment.
+            if st.button("Open", key=f"open_{run.id}", on_click=_open, args=(run,)):
+                st.rerun()
+            if st.button("Copy settings", key=f"copy_{run.id}"):
+                run_view.copy_settings(run)
+                st.rerun()
 
 
 def _open(run: Run) -> None:

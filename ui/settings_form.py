@@ -63,7 +63,7 @@ def show(draft: Draft) -> None:
 
     with st.container(gap="xsmall"):
         for title, (tab, names) in SECTIONS.items():
-            section = st.expander(title, key=f"section_{title}", on_change=partial(_reveal, tab))
+            section = st.expander(title, key=f"section_{title}", on_change=partial(_toggled, title))
             if not section.open:
                 continue
             with section:
@@ -79,6 +79,11 @@ def show(draft: Draft) -> None:
             icon=":material/undo:",
             on_click=partial(draft.use_preset, draft.preset),
         )
+
+
+def _toggled(title: str) -> None:
+    if st.session_state[f"section_{title}"]:
+        _reveal(SECTIONS[title][0])
 
 
 def _reveal(tab: session.TrainTab | None) -> None:

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from classifier.errors import WorkbenchError
 from classifier.locations import APP_FOLDER, ASSETS
-from ui.text import literal
+from ui import errors
 
 _STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
 _PAGES = {"explore": "photo_library", "train": "monitoring", "predict": "image_search"}
@@ -26,19 +25,5 @@ def show() -> None:
     )
     page = st.navigation([home, *pages], position="top")
     st.set_page_config(page_title=f"{page.title} · CNN Workbench")
-    try:
+    with errors.shown():
         page.run()
-    except WorkbenchError as error:
-        show_error(error)
-
-
-def show_error(error: Exception) -> bool:
-    """Show what went wrong, never a traceback. That goes to the terminal."""
-    if isinstance(error, WorkbenchError):
-        message = str(error)
-    elif isinstance(error, OSError):
-        message = f"{error.strerror}. Check the free disk space and the data folder's permissions."
-    else:
-        message = "Something went wrong. Reload the page; the terminal has the details."
-    st.error(literal(message), icon=":material/error:")
-    return True

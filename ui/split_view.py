@@ -8,6 +8,7 @@ from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.data.splits import MAX_VALIDATION_SHARE, MIN_VALIDATION_SHARE
 from classifier.text import count
+from ui import errors
 from ui.text import literal
 
 
@@ -15,11 +16,11 @@ def show(dataset: Dataset) -> None:
     plan, facts, editor = dataset.contents.plan, dataset.snapshot.split_facts, Editor(dataset)
 
     def bound(field: str) -> dict[str, Any]:
-        key = f"{field}_{dataset.id}_{dataset.contents.edits}"
+        key = f"{field}_{dataset.id}"
+        st.session_state[key] = getattr(plan, field)  # An undo changes it too.
         return {
-            "value": getattr(plan, field),
             "key": key,
-            "on_change": lambda: editor.resplit(**{field: st.session_state[key]}),
+            "on_change": errors.callback(lambda: editor.resplit(**{field: st.session_state[key]})),
         }
 
     st.subheader("The split", anchor=False)
@@ -54,8 +55,7 @@ def show(dataset: Dataset) -> None:
         st.button(
             "Shuffle",
             icon=":material/shuffle:",
-            on_click=editor.resplit,
-            kwargs={"seed": plan.seed + 1},
+            on_click=errors.callback(lambda: editor.resplit(seed=plan.seed + 1)),
         )
         if facts.has_subfolders or plan.keep_subfolders:
             st.toggle(

@@ -106,6 +106,7 @@ class Dataset:
 
     def rename(self, name: str) -> None:
         with self.workspace.lock("datasets"):
+            About.read(self.folder / ABOUT_FILE)  # Raises if the dataset has been deleted.
             others = [other for other in list_datasets(self.workspace) if other.id != self.id]
             self.about = self.about.model_copy(update={"name": unique_name(name, others)})
             self.about.write(self.folder / ABOUT_FILE)

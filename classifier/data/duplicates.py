@@ -33,10 +33,13 @@ _MAX_PIXEL_GAP = 48
 
 def mark_duplicates(images: Sequence[ImageRecord], cache: PixelCache) -> list[ImageRecord]:
     """Set each image's `picture` and `scene`. The cache must hold their fingerprints."""
-    by_digest = {image.digest: image for image in images if not is_blank(image.quality)}
-    distinct = [by_digest[digest] for digest in sorted(by_digest)]
-    copies, look_alikes = _links(distinct, cache) if len(distinct) > 1 else ([], [])
-    picture, scene = connect(copies), connect(copies + look_alikes)
+    copies, look_alikes = _links(images, cache)
+    picture = connect(copies)
+    # Scenes decide the split, so held-out images must have no say in them.
+    divisible = [image for image in images if image.source_split in (None, "train")]
+    if len(divisible) < len(images):
+        copies, look_alikes = _links(divisible, cache)
+    scene = connect(copies + look_alikes)
     return [
         replace(i, picture=picture.get(i.digest, i.digest), scene=scene.get(i.digest, i.digest))
         for i in images
@@ -46,6 +49,10 @@ def mark_duplicates(images: Sequence[ImageRecord], cache: PixelCache) -> list[Im
 def _links(
     images: Sequence[ImageRecord], cache: PixelCache
 ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    by_digest = {image.digest: image for image in images if not is_blank(image.quality)}
+    images = [by_digest[digest] for digest in sorted(by_digest)]
+    if len(images) < 2:
+        return [], []
     pixels = cache.rows([image.digest for image in images])
     sides = np.sqrt([image.width * image.height for image in images])
     # In a thumbnail, the finest detail is what compression changes.

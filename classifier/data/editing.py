@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from classifier.data import intake, names, splits
 from classifier.data.dataset import CONTENTS_FILE, Dataset
 from classifier.data.duplicates import FINGERPRINT, mark_duplicates
@@ -39,17 +41,18 @@ class Editor:
     def restore(self, images: Iterable[ImageRecord]) -> None:
         self._change(images, lambda n: f"Restored {n}", excluded=False)
 
-    def add_class(self, name: str) -> None:
+    def add_class(self, name: str) -> str:
+        """Returns the class's name, which is an existing one's if it spells that."""
         with self._locked() as contents:
             name = self._class_called(name)
             self._store(f"Added the class '{name}'", made_classes=[*contents.made_classes, name])
+            return name
 
-    def rename_class(self, old: str, new: str) -> None:
-        """Renaming to another class's name merges the two."""
+    def rename_class(self, old: str, new: str) -> str:
+        """Renaming to another class's name merges the two. Returns the resulting name."""
         with self._locked() as contents:
             known = self._dataset.snapshot.all_classes
-            if old not in known:
-                raise DatasetError(f"There is no class '{old}'. Pick one of the dataset's classes.")
+            self._require(old)
             new = self._class_called(new, ignoring=old)
             verb = f"Merged '{old}' into" if new in known else f"Renamed '{old}' to"
             self._store(
@@ -57,10 +60,12 @@ class Editor:
                 images=[replace(i, label=new) if i.label == old else i for i in contents.images],
                 made_classes=[new if name == old else name for name in contents.made_classes],
             )
+            return new
 
     def remove_class(self, name: str) -> None:
         """Its images are excluded, and can be restored."""
         with self._locked() as contents:
+            self._require(name)
             self._store(
                 f"Removed the class '{name}'",
                 images=[
@@ -72,7 +77,11 @@ class Editor:
     def resplit(self, **changes: Any) -> None:
         """Change fields of the `SplitPlan`. Runs keep the split that they had."""
         with self._locked() as contents:
-            plan = SplitPlan.model_validate({**contents.plan.model_dump(), **changes})
+            try:
+                plan = SplitPlan.model_validate({**contents.plan.model_dump(), **changes})
+            except ValidationError:
+                fields = ", ".join(SplitPlan.model_fields)
+                raise DatasetError(f"A split can't have {changes}. It takes {fields}.") from None
             self._store("Split the images again", plan=plan)
 
     def add_images(
@@ -114,6 +123,10 @@ class Editor:
             if not self.can_undo:
                 raise DatasetError("There is no edit to undo.")
             self._before(contents.edits).replace(self._dataset.folder / CONTENTS_FILE)
+
+    def _require(self, name: str) -> None:
+        if name not in self._dataset.snapshot.all_classes:
+            raise DatasetError(f"There is no class '{name}'. Pick one of the dataset's classes.")
 
     def _before(self, edit: int) -> Path:
         return self._undo_folder / f"{edit}.json"

@@ -121,6 +121,11 @@ def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
         others = level.without(nested).children.values()
         return _parts(nested[0], in_table) + [Part(other, "ignored") for other in others]
     named = any(map(names.is_plain_split, level.path.split("/")))
+    # Some archives hold the whole dataset again, in a folder beside its classes.
+    classes = set(map(names.class_key, level.children))
+    again = [child for child in children if len(child.subfolders() & classes) > 1]
+    if len(again) == 1:
+        return [Part(level.without(again), "train", named), Part(again[0], "ignored")]
     return [Part(level, "train", named)]
 
 
@@ -153,11 +158,18 @@ def _split_folders(siblings: list[Folder], in_table: Callable[[str], bool]) -> l
         labelled = any(map(in_table, files)) or names.file_names_hold_classes(files)
         return not folder.subfolders() and not labelled
 
-    if len(splits) == len(others) == 1 and all(map(is_bare, siblings)):
-        return []  # `valid` and `invalid`: as a split, it would leave one class.
+    # One flat folder is a class if it has an opposite (`invalid`), or would leave just one.
+    if len(splits) == 1 and others and all(map(is_bare, siblings)):
+        word = splits[0].name.casefold()
+        if len(others) == 1 or f"in{word}" in {other.name.casefold() for other in others}:
+            return []
 
     def is_vehicle(folder: Folder) -> bool:
         if names.split_named(folder.name) != "train" or not others:
+            return False
+        if any(
+            _inner_names(folder) & _inner_names(other) for other in splits if other is not folder
+        ):
             return False
         if folder.subfolders():
             unrelated = [o for o in others if not o.subfolders() & folder.subfolders()]
@@ -165,6 +177,10 @@ def _split_folders(siblings: list[Folder], in_table: Callable[[str], bool]) -> l
         return is_bare(folder)
 
     return [folder for folder in splits if not is_vehicle(folder)]
+
+
+def _inner_names(folder: Folder) -> set[str]:
+    return set(map(names.class_key, folder.children))
 
 
 def _holds_only_flat_splits(folder: Folder) -> bool:

@@ -171,6 +171,7 @@ def _class_sizes(snapshot: Snapshot) -> Iterator[Finding]:
         f"{count(len(small), 'class')} too small to judge",
         f"With no training image, or under {_FEWEST_TO_JUDGE} for validation, a class's score is "
         "mostly luck.",
-        "Add images, aiming for 25 or more in each class, or merge similar classes.",
+        "Add images, aiming for 25 or more in each class, or merge similar classes. If the "
+        "dataset's own validation folder lacks a class, keep that folder as a test set.",
         [snapshot.by_class[name][:3] for name in small],
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Literal
 
 from classifier.data import names
-from classifier.data.folders import Part
+from classifier.data.folders import Folder, Part
 from classifier.data.tables import LabelTable
 
 LabelSource = Literal["folders", "inner-folders", "file-names", "table"]
@@ -29,7 +29,7 @@ def labeller(
     labellers: dict[LabelSource, Labeller] = {
         "folders": _folder_labeller(training),
         "inner-folders": _label_by_inner_folder,
-        "file-names": _label_by_file_name,
+        "file-names": _file_name_labeller(training),
         "table": by_table,
     }
     # A publisher's flat test folder may have its answers in a table.
@@ -40,32 +40,50 @@ def guess_source(
     training: list[Part], label_tables: Collection[LabelTable]
 ) -> tuple[LabelSource, str | None]:
     """The likeliest source of labels, and the doubt if there is no telling."""
-    has_table = any(table.labels or table.problem for table in label_tables)
     if any(part.label for part in training):
         return "folders", None
     outer = [child for part in training for child in part.folder.unwrapped().children.values()]
     outer_names = {folder.name for folder in outer}
     numbered = names.are_numbered(outer_names)
     files = [image for part in training for image in part.folder.walk()]
-    if has_table and (len(outer_names) < 2 or all(map(names.is_container, outer_names))):
-        return "table", None
-    # `part1` and `part2` may be classes or just boxes. A table of labels settles it.
-    if numbered and 2 * sum(len(t.labels) for t in label_tables if t.says_labels) > len(files):
-        return "table", None
-    if len(outer_names) < 2:
-        return "file-names" if names.file_names_hold_classes(files) else "folders", None
+    if len(outer_names) < 2 or all(map(names.is_container, outer_names)):
+        if any(table.labels for table in label_tables):
+            return "table", None
+        if len(outer_names) < 2 and names.file_names_hold_classes(files):
+            return "file-names", None
+        return "table" if label_tables else "folders", None
 
-    inner = outer[0].subfolders()
-    if len(inner) < 2 or any(f.images or f.subfolders() != inner for f in outer):
+    # Folders may be classes or just boxes. A table of labels that cuts across them tells.
+    stated = {i: label for t in label_tables if t.says_labels for i, label in t.labels.items()}
+    if 2 * len(stated) > len(files) and _cuts_across(stated, outer):
+        return "table", None if numbered else _doubt(
+            "the folders", outer_names, "the table's", set(stated.values())
+        )
+    if numbered and any(table.problem and 2 * table.rows > len(files) for table in label_tables):
+        return "table", None
+
+    inner = max((folder.subfolders() for folder in outer), key=len)
+    alike = sum(not folder.images and folder.subfolders() == inner for folder in outer)
+    if len(inner) < 2 or 2 * alike <= len(outer):
         return "folders", None
     if numbered != names.are_numbered(inner):
         return "inner-folders" if numbered else "folders", None
     if all(part.named for part in training):
         return "folders", None
-    return "folders", (
-        f"The classes could be the outer folders ({names.some_of(outer_names)}) or the inner ones "
-        f"({names.some_of(inner)}). Say where labels come from ('folders' or 'inner-folders'; "
-        "--labels-from on the command line), or keep one level of folders."
+    return "folders", _doubt("the outer folders", outer_names, "the inner ones", inner)
+
+
+def _cuts_across(labels: dict[str, str], folders: list[Folder]) -> bool:
+    tallies = [Counter(labels[i] for i in folder.walk() if i in labels) for folder in folders]
+    agreeing = sum(max(tally.values(), default=0) for tally in tallies)
+    return agreeing < 0.9 * sum(tally.total() for tally in tallies)
+
+
+def _doubt(one: str, its_names: Collection[str], other: str, other_names: Collection[str]) -> str:
+    return (
+        f"The classes could be {one} ({names.some_of(its_names)}) or {other} "
+        f"({names.some_of(other_names)}). Say where they come from (--labels-from on the "
+        "command line)."
     )
 
 
@@ -91,12 +109,11 @@ def _label_by_inner_folder(part: Part) -> dict[str, str]:
     return {image: image.split("/")[-2] for image in inside}
 
 
-def _label_by_file_name(part: Part) -> dict[str, str]:
-    labels = {image: names.class_in_file_name(image) for image in part.folder.walk()}
-    counts = Counter(map(names.class_key, labels.values()))
-    if part.role != "train" and len(counts) == len(labels) > 10:
-        return {}  # Random names.
-    least = 2 if part.role == "train" else 1
-    return {
-        i: name for i, name in labels.items() if name and counts[names.class_key(name)] >= least
-    }
+def _file_name_labeller(training: list[Part]) -> Labeller:
+    def label(part: Part) -> dict[str, str]:
+        files = (image for trained in training for image in trained.folder.walk())
+        sizes = Counter(names.class_key(names.class_in_file_name(image)) for image in files)
+        named = {image: names.class_in_file_name(image) for image in part.folder.walk()}
+        return {i: name for i, name in named.items() if name and sizes[names.class_key(name)] > 1}
+
+    return label

@@ -108,13 +108,21 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
     label_part = labelling.labeller(layout.labels_from, training, label_tables.values())
     by_table = layout.labels_from == "table"
     table_splits = {i: s for t in label_tables.values() for i, s in t.splits.items()}
+    if (
+        not by_table
+        and "train" not in table_splits.values()
+        and len(table_splits) == len(listing.images)
+    ):
+        table_splits = {}  # A list of every file is no split, whatever it is called.
     for part in parts:
         if part.role == "ignored":
             reason = f"The folder '{part.folder.path}' is not one of the dataset's splits."
             layout.skipped += [Skipped(image, reason) for image in part.folder.walk()]
         elif part.role != "unlabelled":
             for image, label in label_part(part).items():
-                stated = table_splits.get(image) if by_table and part.role == "train" else None
+                # A publisher's lists of files divide a folder that isn't divided itself.
+                divisible = part.role == "train" and (by_table or len(parts) == 1)
+                stated = table_splits.get(image) if divisible else None
                 layout.placed[image] = (label, stated or part.role)
 
     empty = _empty_classes(listing, training) if layout.labels_from == "folders" else []
@@ -175,6 +183,14 @@ def _name_classes(layout: Layout, empty: list[str], renames: Mapping[str, str | 
     for name in empty:
         spellings[key_of(name)][name] += 0
     found = {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}
+    # A new name means an existing class if it is a spelling of it, as in the editor.
+    kept = {
+        names.class_key(name): name for name in found.values() if renames.get(name, name) == name
+    }
+    renames = {
+        old: kept.get(names.class_key(new), new) if new and new != old else new
+        for old, new in renames.items()
+    }
     final = {
         label: renames.get(found[key], found[key])
         for key, counts in spellings.items()
@@ -202,10 +218,20 @@ def _account_for_the_rest(
             layout.other_names |= offered
         if table and layout.labels_from == "table":
             layout.skipped += [Skipped(*row) for row in table.unmatched]
+        elif table and _shaped_held_out(table, layout):
+            continue
         elif table:
             layout.skipped.append(Skipped(path, f"Labels come from the {layout.labels_from}."))
         elif not offered:
             layout.skipped.append(Skipped(path, "It is not an image, or a table of these images."))
+
+
+def _shaped_held_out(table: tables.LabelTable, layout: Layout) -> bool:
+    """Whether a table gave the splits, or the labels of a held-out folder."""
+    placed = layout.placed
+    if any(placed[image][1] == split for image, split in table.splits.items() if image in placed):
+        return True
+    return table.says_labels and any(placed[i][1] != "train" for i in table.labels if i in placed)
 
 
 def _class_problem(layout: Layout) -> str | None:
@@ -219,11 +245,24 @@ def _class_problem(layout: Layout) -> str | None:
         return (
             f"No readable images are in the class {some_of(empty)}. Add some, or remove the class."
         )
-    if len({label for label, split in layout.placed.values() if split == "train"}) < 2:
+    counts, by_folders = layout.counts(), layout.labels_from == "folders"
+    if not sizes and layout.labels_from == "table":
         return (
-            "The training images form only one class, and a classifier needs at least two. "
+            "The table gives no image a label. Fill a column called 'label', beside the file names."
+        )
+    if len(trained := counts.get("train", {})) < 2:
+        found = "only one class" if by_folders or trained else "no classes"
+        return (
+            f"The training images form {found}, and a "
+            "classifier needs at least two. "
             "Put the images of each class in a folder of their own, or add a filename,label table."
         )
+    for split, own in counts.items():
+        if not own.keys() & trained.keys():
+            return (
+                f"The {split} classes ({some_of(own)}) match none of the training classes "
+                f"({some_of(trained)}). Give them the same names."
+            )
     if single := [name for name in layout.classes if sizes[name] == 1]:
         return (
             f"Only one image is in the class {some_of(single)}, and it takes two to train and "

@@ -1,6 +1,7 @@
 """What the names of folders and files say about splits and classes."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -18,7 +19,9 @@ _SPLIT_WORDS: dict[str, Split] = {
 _CONTAINER_WORDS = frozenset(
     "set data dataset split folder files image images img imgs jpeg jpegimages jpg png".split()  # noqa: SIM905
 )
-_ANNOTATION_WORDS = frozenset({"annotation", "annotations", "mask", "masks", "labels"})
+_ANNOTATION_WORDS = frozenset(
+    {"annotation", "annotations", "mask", "masks", "labels", "segmentation", "ground", "truth"}
+)
 _CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
     "dsc dscn dscf pxl dji gopr mvimg photo pic picture screenshot frame scan p".split()  # noqa: SIM905
 )
@@ -43,6 +46,17 @@ def split_named(name: str) -> Split | None:
     return mentioned[-1] if mentioned else None
 
 
+def only_split_named(name: str) -> Split | None:
+    """Nothing for `train_val.csv`."""
+    mentioned = {_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS}
+    return mentioned.pop() if len(mentioned) == 1 else None
+
+
+def is_answer_template(name: str) -> bool:
+    """A competition's example of how to hand in answers."""
+    return "submission" in words(name) or words(name)[:-1] == ["sample"]
+
+
 def subject(name: str) -> tuple[str, ...]:
     """What a name says besides its split: `rps` for `rps-test-set`, nothing for `Training`."""
     return tuple(w for w in words(name) if w not in _SPLIT_WORDS and w not in _CONTAINER_WORDS)
@@ -57,7 +71,7 @@ def is_container(name: str) -> bool:
 
 
 def is_annotation(name: str) -> bool:
-    return bool(_ANNOTATION_WORDS.intersection(words(name)))
+    return bool(subject(name)) and set(subject(name)) <= _ANNOTATION_WORDS
 
 
 def are_numbered(names: Collection[str]) -> bool:
@@ -68,6 +82,9 @@ def are_numbered(names: Collection[str]) -> bool:
 
 def class_key(name: str) -> str:
     """Spellings with the same key are one class."""
+    if number := re.fullmatch(r"0*([0-9]+)(\.0+)?", name):
+        return number[1]
+    name = unicodedata.normalize("NFC", name)
     return " ".join(name.casefold().replace("_", " ").split()) or name
 
 

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from classifier.data import names
+from classifier.data.label_columns import Column, labels_by_row
 from classifier.data.names import Split
 from classifier.data.reading import has_image_suffix
 from classifier.encoding import to_text
@@ -17,8 +17,6 @@ from classifier.errors import DatasetError
 Rows = list[list[str]]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-_LABEL_WORDS = ("label", "labels", "class", "classes", "category", "target", "species", "breed")
-_YES, _NO = {"1", "1.0", "1,0", "true"}, {"0", "0.0", "0,0", "false", ""}
 
 
 def parse(content: bytes) -> Rows:
@@ -46,6 +44,8 @@ class FileIndex:
     def __init__(self, paths: Collection[str]) -> None:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_path = {path.casefold(): path for path in paths}
+        parents = {path.rpartition("/")[0] for path in paths}
+        self.folders = {names.class_key(name) for p in parents for name in p.split("/") if name}
         for path in paths:
             self._by_stem[self._stem(path)].append(path)
 
@@ -56,7 +56,7 @@ class FileIndex:
         if exact := self._by_path.get(f"{beside.casefold()}/{reference}".lstrip("/")):
             return [exact]
         found = self._by_stem.get(self._stem(reference), [])
-        own_split = split or names.split_named(table_name) or _split_of(table_path)
+        own_split = split or names.only_split_named(table_name) or _split_of(table_path)
         if own_split:
             found = [path for path in found if _split_of(path) in (own_split, None)] or (
                 found if own_split == "validation" or split else []
@@ -93,41 +93,45 @@ def _split_of(path: str) -> Split | None:
 class LabelTable:
     """What one table says. `problem` is raised only if its labels turn out to be needed."""
 
+    rows: int
     labels: dict[str, str] = field(default_factory=dict)
     splits: dict[str, Split] = field(default_factory=dict)
     unmatched: list[tuple[str, str]] = field(default_factory=list)
     says_labels: bool = False
-    """Whether its header calls a column a label, which a table of other facts doesn't."""
+    """Whether its header or its values show that it holds labels, and not other facts."""
     problem: DatasetError | None = None
 
 
 def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
     """Read a table that lists image files; None if it lists none."""
-    is_dummy = "submission" in names.words(path.rpartition("/")[2])  # A competition's template.
+    is_dummy = names.is_answer_template(path.rpartition("/")[2])
     if not rows or is_dummy or index.has_sidecar(path):
         return None
     sample = rows[:: max(1, len(rows) // 200)]
 
-    def evidence(column: int) -> tuple[int, int]:
+    def evidence(column: int) -> tuple[int, int, bool]:
         cells = {row[column] for row in sample if index.find(row[column], path)}
-        return sum(map(has_image_suffix, cells)), len(cells)
+        return sum(map(has_image_suffix, cells)), len(cells), bool(names.words(rows[0][column]))
 
-    file_column = max(range(len(rows[0])), key=evidence)
+    # An untitled first column is a row counter, even if its numbers match `0.png`.
+    titled = [c for c in range(len(rows[0])) if names.words(rows[0][c]) and all(evidence(c)[1:])]
+    is_counter = titled and not rows[0][0] and not evidence(0)[0]
+    file_column = max(range(1 if is_counter else 0, len(rows[0])), key=evidence)
     if evidence(file_column)[1] == 0:
         return None
     header, body = _split_header(rows, file_column, path, index)
-    others = [column for column in range(len(header)) if column != file_column]
-    split_column = next(
-        (c for c in others if all(names.is_plain_split(row[c]) for row in body)), None
-    )
-    table = LabelTable(
-        says_labels=any(set(names.words(header[c])) & set(_LABEL_WORDS) for c in others)
-    )
+    columns = [Column(*pair) for pair in zip(header, zip(*body, strict=True), strict=True)]
+    files = columns.pop(file_column).cells
+    splits: Sequence[str] = [""] * len(body)
+    for column in columns:
+        if any(column.cells) and all(map(names.is_plain_split, column.values - {""})):
+            splits = columns.pop(columns.index(column)).cells
+            break
+    table = LabelTable(rows=len(body))
     try:
-        labels = _row_labels(path, header, body, [c for c in others if c != split_column])
-        for row, row_labels in zip(body, labels, strict=True):
-            split = None if split_column is None else names.split_named(row[split_column])
-            _add_row(table, path, row[file_column], row_labels, split, index)
+        labels, table.says_labels = labels_by_row(path, columns, len(body), index.folders)
+        for reference, row_labels, split in zip(files, labels, splits, strict=True):
+            _add_row(table, path, reference, row_labels, names.split_named(split), index)
     except DatasetError as problem:
         table.problem = problem
     return table
@@ -155,7 +159,7 @@ def _add_row(
         )
     if labels:
         table.labels[image] = labels[0]
-    if split := split or names.split_named(path.rpartition("/")[2]):
+    if split := split or names.only_split_named(path.rpartition("/")[2]):
         table.splits[image] = split
 
 
@@ -172,40 +176,6 @@ def _looks_like_file(cell: str, known_file: str) -> bool:
     if has_image_suffix(known_file):
         return has_image_suffix(cell)
     return " " not in cell and any(map(str.isdigit, cell))
-
-
-def _row_labels(path: str, header: list[str], body: Rows, columns: list[int]) -> list[list[str]]:
-    values = {column: {row[column].casefold() for row in body} for column in columns}
-    columns = [column for column in columns if values[column] != {""}]
-    flags = [column for column in columns if header[column] and values[column] <= _YES | _NO]
-    named = [
-        column
-        for word in _LABEL_WORDS
-        for column in columns
-        if word in names.words(header[column]) and (column not in flags or len(flags) == 1)
-    ]
-    if len(flags) > 1 and not named:
-        return [[header[c] for c in flags if row[c].casefold() in _YES] for row in body]
-    repeating = [column for column in columns if len(values[column]) < len(body)]
-    candidates = named or repeating or columns
-    if not candidates:
-        return [[] for _ in body]
-    if len(candidates) > 1 and not named:
-        raise DatasetError(
-            f"It is unclear which column of '{path}' holds the labels. Name that column 'label'."
-        )
-    # Prefer `class_name` to `class_id`.
-    column = min(candidates, key=lambda c: all(value.isdigit() for value in values[c]))
-    return [_labels_in(row[column], values[column]) for row in body]
-
-
-def _labels_in(cell: str, known: set[str]) -> list[str]:
-    if re.search(r"[;|]", cell):
-        return [part.strip() for part in re.split(r"[;|]", cell) if part.strip()]
-    for parts in (re.split(r"\s*,\s*", cell), cell.split()):
-        if len(parts) > 1 and all(part.casefold() in known for part in parts):
-            return parts
-    return [cell] if cell else []
 
 
 def read_class_names(rows: Rows, classes: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -140,6 +140,7 @@ class Run:
 
     def rename(self, name: str) -> None:
         with self.workspace.lock("queue"):
+            RunInfo.read(self.files.info)  # Raises if the run has been deleted.
             others = [other for other in list_runs(self.workspace) if other.id != self.id]
             self.info = self.info.model_copy(update={"name": unique_name(name, others)})
             self.info.write(self.files.info)

@@ -27,7 +27,7 @@ def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
     tiles.nth(0).click()
     tiles.nth(2).click(modifiers=["Shift"])
     expect(page.get_by_text("3 selected")).to_be_visible()
-    page.get_by_test_id("stPagination").get_by_text("2", exact=True).click()
+    page.get_by_test_id("stPaginationNext").click()
     settle(page)
     expect(page.get_by_text("3 selected")).to_be_visible()
     choose(page, "Move to a class", "b")
@@ -87,3 +87,36 @@ def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
     expect(page.get_by_text("Added 1 image to frame")).to_be_visible()
     added = dataset.contents.images[-1]
     assert (added.path, added.label) == ("mine.png", "frame")
+
+
+def test_what_the_review_shows_is_what_is_imported(page, tmp_path):
+    page.goto("/explore")
+    page.get_by_role("tab", name="Folder on this computer").click()
+    enter(page, "The path of a folder or an archive", write(tmp_path / "abc", in_folders(*"abc")))
+    page.get_by_text("Rename or leave out classes").click()
+    choose(page, "Leave out", "c")
+    expect(page.locator(".wb-card b")).to_have_text(["a", "b"])
+    page.keyboard.press("Escape")
+    choose(page, "Classes come from", "File names")
+    expect(page.get_by_test_id("stAlert")).to_be_visible()
+    choose(page, "Classes come from", "Folder names")
+    expect(page.locator(".wb-card b")).to_have_text(["a", "b", "c"])
+    press(page, "Import")
+    expect(page.get_by_role("tab", name="Gallery")).to_be_visible()
+    assert classifier.load_dataset("abc").classes == ["a", "b", "c"]
+
+
+def test_the_class_editor_follows_a_rename_and_survives_a_refusal(page, shapes):
+    page.goto("/explore")
+    page.get_by_text("Add images, or change the classes").click()
+    settle(page)
+    choose(page, "Class", "frame")
+    expect(page.locator('input[aria-label="Its name"]')).to_have_value("frame")
+    enter(page, "Its name", "square")
+    expect(page.get_by_text("Drop pictures or a zip into square")).to_be_visible()
+    press(page, "Add the class")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("needs a name")
+    page.get_by_role("slider").press("ArrowRight")
+    expect(page.locator(".wb-totals")).to_contain_text("30 validation")
+    press(page, "Undo")
+    expect(page.locator(".wb-totals")).to_contain_text("24 validation")

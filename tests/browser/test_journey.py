@@ -57,7 +57,7 @@ def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path)
     page.get_by_role("tab", name="Gallery").click()
     choose(page, "Show", "Test")
     expect(page.get_by_text("30 images")).to_be_visible()
-    page.wait_for_function("document.querySelector('figure img').naturalWidth == 64")
+    page.wait_for_function("document.querySelector('figure img')?.naturalWidth == 64")
 
     press(page, "Train on this dataset")
     start_a_long_run(page)

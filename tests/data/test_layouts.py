@@ -56,6 +56,8 @@ def test_classes_and_splits(paths, splits):
         ["shoes", "training shoes"],
         ["car", "plane", "train"],
         ["car", "train"],
+        ["images", "with_mask", "without_mask"],
+        ["invalid", "unclear", "valid"],
         ["license plates", "readme"],
         [str(number) for number in range(11)],
         ["![x](y)", "<b>x<b>", "=1+1", "a\"b'c", "CON", "猫"],
@@ -125,6 +127,9 @@ def test_corrections():
         (dict.fromkeys(pets("train")) | {"train/bird/1.jpg": b""}, "No readable images .* 'bird'"),
         (pets("a/train", "a/test", "b/train", "b/test"), "one of them at a time"),
         (pets("monday", "tuesday"), "outer folders"),
+        (in_folders("86/0", "86/1", "87/0", "87/1", "88/0"), "outer folders"),
+        (pets("train") + in_folders("val/cats", "val/dogs"), "match none of the training"),
+        (in_folders("train/good", "test/good", "test/bad", "ground_truth/bad"), "only one class"),
     ],
 )
 def test_an_unusable_dataset_is_explained_and_leaves_nothing(files, message, tmp_path, workspace):
@@ -210,3 +215,14 @@ def test_a_class_that_is_named_like_a_split():
     assert layout_of(in_folders("valid", "invalid")).classes == ["invalid", "valid"]
     corrected = layout_of(in_folders("exam", "quiz", "test"), roles={"test": "train"})
     assert corrected.counts() == {"train": {"exam": 2, "quiz": 2, "test": 2}}
+
+
+def test_a_second_copy_of_the_dataset_is_no_class():
+    layout = layout_of(pets("", "pets"))
+    assert (layout.counts(), len(layout.skipped)) == ({"train": PETS}, 4)
+
+
+def test_only_training_classes_are_read_from_held_out_file_names():
+    named = [f"train/{pet}.{n}.jpg" for pet in PETS for n in range(2)]
+    layout = layout_of([*named, "test/unknown_1.jpg", "test/unknown_2.jpg", "test/cat.9.jpg"])
+    assert (layout.counts()["test"], len(layout.unlabelled)) == ({"cat": 1}, 2)

@@ -2,7 +2,7 @@ import pytest
 
 import classifier
 from classifier.errors import DatasetError
-from tests.builders import write
+from tests.builders import in_folders, write
 
 LABELS = {"01.jpg": "cat", "02.jpg": "cat", "03.jpg": "red fox", "04.jpg": "red fox"}
 EXPECTED = {f"images/{name}": (label, "train") for name, label in LABELS.items()}
@@ -50,6 +50,10 @@ def inspect(tmp_path, content, name="labels.csv", extra=()):
         table("file,label", "/home/me/images/{name},{label}"),
         table(",filename,width,label,", "{n},{name},8,{label},"),
         table("file,class_id,class_name", "{name},{cat},{label}"),
+        table("file,label,flipped,is_valid", "{name},{label},{cat},1"),
+        table("file,label_source,label", "{name},auto,{label}"),
+        table("file,labels", "{name},['{label}']"),
+        ",id,label\n1,3,red fox\n2,4,red fox\n3,1,cat\n4,2,cat\n",
         table("filename, cat, red fox", "{name}, {cat}, {fox}"),
         "Labels, checked in 2024\n\n" + table(),
         "My pets;\n;\n" + table("filename;label", "{name};{label}"),
@@ -87,9 +91,13 @@ def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(t
     [
         (table("filename,cat,fox", "{name},1,{fox}"), "several labels"),
         (table() + "01.jpg,red fox\n", "several labels"),
+        (table("file,label1,label2", "{name},{label},small"), "several labels"),
+        (table("file,label", '{name},"{label},small"'), "several labels"),
+        (table("file,tags", "{name},{label}"), "several labels"),
+        (table("file,label", "{name},"), "gives no image a label"),
         (table().replace("01.jpg,cat", "01.jpg,cat|dog"), "several labels"),
         (table().replace("01.jpg,cat", '01.jpg,"cat, red fox"'), "several labels"),
-        (table("file,animal,place", "{name},{label},zoo{cat}"), "Name that column 'label'"),
+        (table("file,animal,place", "{name},{label},zoo"), "Name that column 'label'"),
     ],
 )
 def test_unclear_tables_are_explained(tmp_path, content, message):
@@ -148,3 +156,36 @@ def test_box_files_beside_images_are_not_tables(tmp_path):
     files = dict.fromkeys(EXPECTED) | boxes | {"labels.csv": table().encode()}
     layout = classifier.inspect(write(tmp_path / "data", files))
     assert (layout.placed, len(layout.skipped)) == (EXPECTED, 4)
+
+
+def test_a_table_named_for_two_splits_states_none(tmp_path):
+    assert inspect(tmp_path, table(), name="train_val.csv").placed == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "rows", ["x.png\t01\t5\ny.png\t02\t5\n", "File;ClassId\nx.png;1\ny.png;2\n"]
+)
+def test_a_table_labels_a_flat_test_folder_with_the_training_classes(tmp_path, rows):
+    files = dict.fromkeys([*in_folders("train/01", "train/02"), "test/x.png", "test/y.png"])
+    layout = classifier.inspect(
+        write(tmp_path / "data", files | {"test/answers.txt": rows.encode()})
+    )
+    assert (layout.counts()["test"], layout.skipped) == ({"01": 1, "02": 1}, [])
+
+
+def test_lists_of_files_divide_class_folders(tmp_path):
+    lists = {
+        "meta/train.txt": b"pie/0\npie/1\ntart/0\ntart/1\n",
+        "meta/test.txt": b"pie/2\ntart/2\n",
+    }
+    files = dict.fromkeys(in_folders("images/pie", "images/tart", count=3)) | lists
+    layout = classifier.inspect(write(tmp_path / "data", files))
+    assert (layout.counts()["test"], layout.skipped) == ({"pie": 1, "tart": 1}, [])
+
+
+def test_a_table_that_cuts_across_the_folders_raises_the_question(tmp_path):
+    files = dict.fromkeys(["north/01.jpg", "south/02.jpg", "north/03.jpg", "south/04.jpg"])
+    folder = write(tmp_path / "data", files | {"labels.csv": table().encode()})
+    with pytest.raises(DatasetError, match="or the table's"):
+        classifier.inspect(folder)
+    assert classifier.inspect(folder, labels_from="table").classes == ["cat", "red fox"]

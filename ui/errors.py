@@ -1,0 +1,41 @@
+"""Errors in the page: a sentence, never a traceback. That goes to the terminal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from classifier.errors import WorkbenchError
+from ui.text import literal
+
+
+def show(error: Exception) -> bool:
+    if isinstance(error, WorkbenchError):
+        message = str(error)
+    elif isinstance(error, OSError):
+        message = f"{error.strerror}. Check the free disk space and the data folder's permissions."
+    else:
+        message = "Something went wrong. Reload the page; the terminal has the details."
+    st.error(literal(message), icon=":material/error:")
+    return True
+
+
+@contextmanager
+def shown() -> Iterator[None]:
+    """Show a refusal in place, and go on drawing the page."""
+    try:
+        yield
+    except WorkbenchError as error:
+        show(error)
+
+
+def callback(action: Callable[[], object]) -> Callable[[], None]:
+    """For a widget. Its callback runs before the page, so an error there would leave it blank."""
+
+    def guarded() -> None:
+        try:
+            action()
+        except WorkbenchError as error:
+            st.toast(literal(str(error)), icon=":material/error:", duration="long")
+
+    return guarded
