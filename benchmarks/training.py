@@ -1,6 +1,6 @@
 """Training beside the tutorials' scripts: whole processes, each from an empty data folder.
 
-python -m benchmarks.training DATA [--only cnn classic camera tiny]
+python -m benchmarks.training DATA [--only cnn classic camera tiny] [--datasets NAME ...]
 """
 
 import argparse
@@ -165,7 +165,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with the datasets' archives")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--datasets", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()
+    for name in CASES.keys() - set(arguments.datasets):
+        del CASES[name]
     print(f"{usable_cores()} cores, {'with' if has_bfloat16() else 'without'} bfloat16")
     with scratch() as work:
         for name in arguments.only:

@@ -23,7 +23,7 @@ def cnn(profile: Profile) -> Settings:
     )
     batch_size = 32 if profile.images >= 200 else 16
     # More images deserve more steps, but far from in proportion.
-    steps = min(max(40 * math.sqrt(profile.images), 300), 6000)
+    steps = min(max((20 if thumbnails else 40) * math.sqrt(profile.images), 300), 6000)
     return Settings(
         image_size=size,
         color="grey" if profile.grey else "rgb",

@@ -20,6 +20,7 @@ from classifier.training.schedule import learning_rate
 
 _GLANCE_IMAGES = 128
 _GLANCE_SECONDS = 1.5
+_CHECKPOINT_SECONDS = 5
 _CHORE_SHARE = 0.02
 _DIVERGED = (
     "The loss blew up, so training can't recover. Copy the settings, make the learning rate "
@@ -35,9 +36,9 @@ class Result(NamedTuple):
 class Chore:
     """Work that changes no weight, held to a small share of the time."""
 
-    def __init__(self, work: Callable[[], None], min_seconds: float) -> None:
+    def __init__(self, work: Callable[[], None], first_gap: float, min_seconds: float) -> None:
         self._work = work
-        self._gap = self._min_seconds = min_seconds
+        self._gap, self._min_seconds = first_gap, min_seconds
         self.postpone()
 
     def postpone(self) -> None:
@@ -74,8 +75,8 @@ def fit(
         if not stop_rules.has_diverged((point := validate(sample, whole=False)).loss):
             events.append(files.events, point)
 
-    glance = Chore(glance_at_validation, _GLANCE_SECONDS)
-    saving = Chore(lambda: state.write(files.checkpoint), 0)
+    glance = Chore(glance_at_validation, _GLANCE_SECONDS, _GLANCE_SECONDS)
+    saving = Chore(lambda: state.write(files.checkpoint), 0, _CHECKPOINT_SECONDS)
     epochs_without_gain = 0
     batches = training_batches(training, settings, first_step)
     for step in range(first_step + 1, last_step + 1):

@@ -9,6 +9,7 @@ import venv
 from importlib.metadata import distributions
 
 import pytest
+from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, Server, press
@@ -46,7 +47,8 @@ def test_the_installed_command_trains_and_serves(origin, repository, browser, wo
     install = ("-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
     call(environment / "bin" / "python", *install, target, cwd=tmp_path)
     [installed] = distributions(path=[str(packages)])
-    assert sorted(installed.requires) == sorted((ROOT / "requirements.txt").read_text().split())
+    listed = [line.split("#")[0] for line in (ROOT / "requirements.txt").read_text().splitlines()]
+    assert set(map(Requirement, installed.requires)) == set(map(Requirement, listed))
     assert {path.name for path in packages.iterdir() if not path.suffix} == {"classifier"}
 
     command = environment / "bin" / "cnn-workbench"
