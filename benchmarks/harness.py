@@ -21,6 +21,13 @@ _QUIET_CHROMIUM = [
     "--disable-quic",
 ]
 
+# Shorter than the half second between a live chart's updates.
+_AT_REST = """() => {
+    const idle = document.querySelector('[data-test-script-state="notRunning"]');
+    if (!idle || document.querySelector('[data-stale="true"]')) window.busyAt = performance.now();
+    return performance.now() - (window.busyAt ??= performance.now()) > 150;
+}"""
+
 
 def find_chromium() -> str | None:
     names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
@@ -81,22 +88,29 @@ class Server:
 
 def choose(page: Page, label: str, option: str) -> None:
     """Pick an option of a select box."""
+    settle(page)  # A redraw would close the list.
     page.get_by_role("combobox", name=label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
 
 
 def enter(page: Page, label: str, value: object) -> None:
     """Type into a number or text field."""
+    settle(page)
     field = page.locator(f'input[aria-label="{label}"]')
     field.fill(str(value))
     field.press("Enter")
+    settle(page)
 
 
 def settle(page: Page) -> None:
-    """Wait until the page has been drawn again."""
-    page.wait_for_timeout(250)
-    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    """Wait until the page has been drawn again, and what it replaced has gone."""
+    page.evaluate("window.busyAt = performance.now()")
+    page.wait_for_function(_AT_REST, polling=20)
 
 
 def press(page: Page, label: str) -> None:
-    page.get_by_role("button", name=label).locator("visible=true").first.click()
+    button = page.get_by_role("button", name=label).locator("visible=true").first
+    button.wait_for()
+    settle(page)
+    button.click()
+    settle(page)

@@ -29,10 +29,10 @@ CASES = (
 
 def main() -> None:
     os.environ.update(ENVIRONMENT)
-    from classifier.training import session
+    from classifier.training import own_cnn, session
     from classifier.training.fit import fit
 
-    session.warm_up()
+    own_cnn.warm_up()
     steps: list[float] = []
     spent = {"validation": 0.0, "loop": 0.0}
 
@@ -54,7 +54,7 @@ def main() -> None:
         learner.measure = timing(learner.measure, note_validation)
         return timing(fit, lambda _, s: spent.update(loop=s))(learner, training, validation, *rest)
 
-    vars(session)["fit"] = timed_fit
+    vars(own_cnn)["fit"] = timed_fit
     table = Table("Overhead", "Dataset", "Preset", "Bare step", "Overhead")
     for name, preset, epochs in CASES:
         steps.clear()

@@ -4,9 +4,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from classifier import presets
+from classifier import presets, projects
+from classifier.bases import store
 from classifier.data import health, importing, sources
 from classifier.data.dataset import Dataset, find_dataset
 from classifier.data.editing import Editor
@@ -16,18 +17,27 @@ from classifier.data.layout import Corrections, Layout
 from classifier.data.records import SplitPlan
 from classifier.data.samples import SAMPLES
 from classifier.errors import RunError
-from classifier.inference.predictor import Prediction, Predictor
+from classifier.evaluation import exams
+from classifier.export import exports
+from classifier.export.exports import Export
+from classifier.inference.predictions import Prediction
+from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
+from classifier.models.catalog import BASES
 from classifier.parallel import Progress, no_progress
 from classifier.runs import queue
+from classifier.runs.chores import prepare_bases
 from classifier.runs.examples import example_pixels
 from classifier.runs.run import Run, open_run
 from classifier.runs.run import list_runs as _list_runs
 from classifier.runs.workers import Spare
 from classifier.workspace import Workspace
 
+if TYPE_CHECKING:
+    from classifier.evaluation.metrics import Evaluation
+
 PathLike = str | os.PathLike[str]
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 
 
 def inspect(
@@ -97,7 +107,8 @@ def train(
     Ctrl-C stops the run and keeps its best model.
     """
     presets.check(preset, settings)
-    with spare or Spare() as spare:  # TensorFlow loads while the images are read.
+    with spare or Spare() as spare:
+        spare.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
         if not isinstance(data, Dataset):
             data = load_dataset(data, workspace=workspace, progress=progress)
         run = queue.submit(data, presets.resolve(preset, data, settings), preset, name)
@@ -107,6 +118,7 @@ def train(
 def resume(run: Run, epochs: int, *, progress: Progress = no_progress) -> Run:
     """Train a finished, stopped or interrupted run for more epochs, and wait for it."""
     with Spare() as spare:
+        spare.warm(not run.settings.is_pretrained)
         queue.resume(run, epochs)
         return _see_through(run, spare, progress)
 
@@ -127,10 +139,80 @@ def predict(
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
 ) -> list[Prediction]:
-    """Classify image files, folders (searched recursively) and archives."""
-    if isinstance(run, str):
-        run = load_run(run, workspace=workspace)
-    return Predictor(run).predict_paths(list(map(sources.typed_path, paths)), progress)
+    """Classify image files, folders (searched recursively) and archives.
+
+    In place of a run, "imagenet" names the 1,000 classes that a base knows with no training.
+    """
+    workspace = workspace or Workspace.default()
+    if isinstance(run, str) and means_imagenet(workspace, run):
+        prepare_bases(workspace, [IMAGENET_BASE], progress)
+    predictor = predictor_named(workspace, run) if isinstance(run, str) else Predictor.of(run)
+    return predictor.predict_paths(list(map(sources.typed_path, paths)), progress)
+
+
+def evaluate(
+    run: Run | str,
+    data: Dataset | PathLike | None = None,
+    *,
+    split: exams.OwnSplit | None = None,
+    workspace: Workspace | None = None,
+    progress: Progress = no_progress,
+) -> "Evaluation":
+    """Score a run on `data`; or else on its test images, or failing those on validation."""
+    from classifier.evaluation.metrics import Evaluation  # scikit-learn takes a second to load.
+
+    run = _run(run, workspace)
+    if data is None:
+        exam = exams.own_exam(run, split or exams.own_splits(run)[0])
+    else:
+        if not isinstance(data, Dataset):
+            data = load_dataset(data, workspace=run.workspace, progress=progress)
+        exam = exams.further_exam(run, data, progress)
+    return Evaluation(exam, run.classes, run.threshold)
+
+
+def export(
+    run: Run | str,
+    format: str,
+    out: PathLike,
+    *,
+    workspace: Workspace | None = None,
+    progress: Progress = no_progress,
+) -> Export:
+    """Write a checked copy of a run's model into the folder `out`, with an example of its use."""
+    folder = sources.typed_path(out)
+    exports.check_destination(folder)
+    return exports.make(_run(run, workspace), format, progress).copy_to(folder)
+
+
+def save_project(dataset: Dataset, path: PathLike, *, progress: Progress = no_progress) -> None:
+    """Write a dataset, with its edits and runs, as one file."""
+    projects.save(dataset, sources.typed_path(path), progress)
+
+
+def open_project(
+    path: PathLike, *, workspace: Workspace | None = None, progress: Progress = no_progress
+) -> Dataset:
+    """Add a project file's dataset and runs to the workspace."""
+    return projects.open_path(workspace or Workspace.default(), sources.typed_path(path), progress)
+
+
+def fetch_bases(
+    folder: PathLike | None = None,
+    *,
+    workspace: Workspace | None = None,
+    progress: Progress = no_progress,
+) -> list[str]:
+    """Make every pretrained base ready for offline use; with `folder`, those that it holds."""
+    workspace, bases = workspace or Workspace.default(), list(BASES.values())
+    if folder is not None:
+        bases = store.take_from_folder(workspace, sources.typed_path(folder))
+    prepare_bases(workspace, bases, progress)
+    return [base.name for base in bases]
+
+
+def _run(run: Run | str, workspace: Workspace | None) -> Run:
+    return load_run(run, workspace=workspace) if isinstance(run, str) else run
 
 
 @contextmanager
@@ -144,7 +226,8 @@ def _open(data: PathLike) -> Iterator[sources.Source]:
 
 def _see_through(run: Run, spare: Spare, progress: Progress) -> Run:
     try:
-        example_pixels(run, progress)
+        if not run.settings.is_pretrained:
+            example_pixels(run, progress)  # While TensorFlow loads.
         _wait(run, spare, progress)
     except KeyboardInterrupt:
         queue.stop(run)

@@ -13,8 +13,23 @@ Color = Literal["rgb", "grey"]
 Resize = Literal["squash", "crop", "pad"]
 Activation = Literal["relu", "leaky_relu", "elu", "gelu", "silu", "tanh", "sigmoid"]
 
+BaseChoice = Literal[
+    "none", "mobilenet-v3-small", "mobilenet-v3-large", "efficientnet-b0", "dinov2-small", "joined"
+]
+
+BASE_SIDE = 192
+"""Every pretrained base takes colour pixels of this size."""
 MAX_BLOCKS = 10
 MAX_DENSE_LAYERS = 4
+
+_ONLY_FOR_AN_OWN_CNN = (
+    *("image_size", "color", "blocks", "head", "head_dropout", "dense", "output"),
+    *("optimizer", "weight_decay", "precision", "safe_flip"),
+)
+_ONLY_FOR_A_BASE = (
+    *("base", "hidden_units", "regularisation", "copies"),
+    *("fine_tune_stages", "fine_tune_epochs", "fine_tune_rate"),
+)
 
 
 def _setting(default: Any, title: str, text: str, low: Any = None, high: Any = None) -> Any:
@@ -112,6 +127,45 @@ class Settings(Group):
         "softmax", "Output", "Softmax has a neuron for each class. Two classes can share a sigmoid."
     )
 
+    base: BaseChoice = _setting(
+        "none", "Base", "A network that has already learnt to see, from millions of photos."
+    )
+    hidden_units: int = _setting(
+        0,
+        "Hidden layer",
+        "Neurons between the base and the output. With 0, the output reads the base directly.",
+        0,
+        2048,
+    )
+    regularisation: float = _setting(
+        3.0,
+        "Regularisation",
+        "Keeps the head's weights small, against memorising. It fades as images are added.",
+        0.0,
+        1000.0,
+    )
+    copies: int = _setting(
+        2,
+        "Augmented copies",
+        "How many changed copies of each training image go through the base, if any "
+        "augmentation is on. Each takes as long as the original did.",
+        1,
+        20,
+    )
+    fine_tune_stages: int = _setting(
+        0,
+        "Stages to fine-tune",
+        "After the head, train this many of the base's last stages too. 0 turns it off.",
+        0,
+        4,
+    )
+    fine_tune_epochs: int = _setting(
+        3, "Fine-tuning epochs", "Each is far slower than an epoch of the head.", 1, 100
+    )
+    fine_tune_rate: float = _setting(
+        1e-4, "Fine-tuning rate", "Keep it low, or the base forgets what it knew.", 1e-6, 0.01
+    )
+
     epochs: int = _setting(
         10, "Epochs", "How many times the network sees every training image.", 1, 1000
     )
@@ -195,6 +249,31 @@ class Settings(Group):
     target_on: Literal["validation", "training"] = _setting(
         "validation", "Target measured on", "The images on which the target must be reached."
     )
+
+    @property
+    def is_pretrained(self) -> bool:
+        return self.base != "none"
+
+    @property
+    def moves_images(self) -> bool:
+        return self.flip != "none" or any((self.rotation, self.zoom, self.shift, self.shear))
+
+    @property
+    def base_passes(self) -> int:
+        """How often each training image goes through the base: once, and once for each copy."""
+        return 1 + self.copies * bool(self.moves_images or self.brightness or self.contrast)
+
+    @property
+    def planned_epochs(self) -> int:
+        return self.epochs + (self.fine_tune_epochs if self.fine_tune_stages else 0)
+
+    @property
+    def further_epochs(self) -> int:
+        """A sensible number to continue for."""
+        return self.fine_tune_epochs if self.fine_tune_stages else max(self.epochs // 2, 1)
+
+    def applies(self, name: str) -> bool:
+        return name not in (_ONLY_FOR_AN_OWN_CNN if self.is_pretrained else _ONLY_FOR_A_BASE)
 
     def images_used(self, class_size: int) -> int:
         """How many of a class's training images the run takes."""

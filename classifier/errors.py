@@ -25,5 +25,21 @@ class RunError(WorkbenchError):
     """A run can't do what was asked of it, or its training failed."""
 
 
+class BaseError(WorkbenchError):
+    """A pretrained base's weights can't be had."""
+
+
+class ExportError(WorkbenchError):
+    """A model can't be exported, or its export predicts something else."""
+
+
+class QuotaError(WorkbenchError):
+    """A guest of a shared server asked for more than their share."""
+
+
 class StorageError(WorkbenchError):
-    """Something in the data folder is missing, damaged or from a newer version."""
+    """Something in the data folder is missing or damaged."""
+
+
+class NewerFormatError(StorageError):
+    """Something was stored by a later version."""

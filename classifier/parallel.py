@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 from classifier.hardware import usable_cores
@@ -30,10 +31,15 @@ def map_in_threads(
 
     Small items travel in chunks, because handing one over costs as much as decoding it.
     """
+    chunks = _chunks(items, size)
+    first = list(islice(chunks, 2))
+    if sum(map(len, first)) == 1:  # Starting a thread would take as long as one prediction.
+        yield work(first[0][0])
+        return
     threads = min(usable_cores(), 8)
     pending: deque[Future[list[Output]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for chunk in _chunks(items, size):
+        for chunk in chain(first, chunks):
             pending.append(pool.submit(list, map(work, chunk)))
             if len(pending) > 2 * threads:
                 yield from pending.popleft().result()
@@ -42,11 +48,12 @@ def map_in_threads(
 
 
 def _chunks(items: Iterable[Input], size: Callable[[Input], int]) -> Iterator[list[Input]]:
+    """The first ones are short, so that a few slow items are still shared out."""
     chunk, total = [], 0
-    for item in items:
+    for count, item in enumerate(items):
         chunk.append(item)
         total += size(item)
-        if len(chunk) >= _CHUNK_ITEMS or total >= _CHUNK_BYTES:
+        if len(chunk) >= min(_CHUNK_ITEMS, count // 4) or total >= _CHUNK_BYTES:
             yield chunk
             chunk, total = [], 0
     if chunk:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from classifier.config import Block, Dense, Settings
@@ -9,14 +10,23 @@ from classifier.data.dataset import Dataset
 from classifier.data.profile import Profile, profile_of
 from classifier.errors import SettingsError
 from classifier.models import recipes
+from classifier.models.catalog import LARGE
 
 DEFAULT_PRESET = "cnn"
+
+_ANY_DATASET = Profile((100, 100), side=100, grey=False)
+_PHOTO_SIDE, _SMALL_SET = 64, 10_000
 
 
 @dataclass(frozen=True)
 class Preset:
     description: str
     settings_for: Callable[[Profile], Settings]
+    is_pretrained: bool = False
+
+
+def _pretrained(description: str, base: Any) -> Preset:
+    return Preset(description, partial(recipes.pretrained, base), is_pretrained=True)
 
 
 def _classic(
@@ -41,6 +51,16 @@ PRESETS = {
     DEFAULT_PRESET: Preset(
         "A small modern network, with its image size and epochs fitted to your dataset.",
         recipes.cnn,
+    ),
+    "fast": _pretrained(
+        "A pretrained network looks at your pictures once, and a small head learns your classes "
+        "in seconds. The best start for photos.",
+        LARGE.name,
+    ),
+    "accurate": _pretrained(
+        "Like fast, with three pretrained networks side by side: fewer mistakes, in about ten "
+        "times as long.",
+        "joined",
     ),
     "tiny": Preset(
         "For lessons: about ten seconds on small images, with nothing to hold back overfitting.",
@@ -119,7 +139,26 @@ def check(preset: str, changes: Mapping[str, Any]) -> None:
     """Catch a typing mistake before a long import."""
     if preset not in PRESETS:
         raise SettingsError(f"There is no preset '{preset}'. Choose from {', '.join(PRESETS)}.")
-    Settings().changed(changes)
+    plain = PRESETS[preset].settings_for(_ANY_DATASET)
+    changed = plain.changed(changes)
+    for name in changes:
+        stays_pretrained = name != "base" or changed.is_pretrained
+        if getattr(changed, name) != getattr(plain, name) and not (
+            plain.applies(name) and stays_pretrained
+        ):
+            kind, other = (
+                ("an own CNN", "cnn") if plain.is_pretrained else ("a pretrained base", "fast")
+            )
+            raise SettingsError(
+                f"'{name}' is for {kind}, and '{preset}' is not one. "
+                f"Leave it out, or use the preset '{other}'."
+            )
+
+
+def suits_fast(dataset: Dataset) -> bool:
+    """A small set of photos, which a network can't learn well from scratch."""
+    profile = profile_of(dataset)
+    return profile.side >= _PHOTO_SIDE and profile.images <= _SMALL_SET
 
 
 def resolve(preset: str, dataset: Dataset, changes: Mapping[str, Any]) -> Settings:

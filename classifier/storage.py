@@ -1,15 +1,19 @@
-"""Versioned JSON documents, written so that a crash leaves the old file or the new one."""
+"""Versioned JSON documents and arrays, of which a crash leaves the old or the new."""
 
 import json
+import os
 import secrets
-from collections.abc import Iterator
+import shutil
+import zipfile
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from classifier.errors import StorageError
+from classifier.errors import NewerFormatError, StorageError
 
 FORMAT_VERSION = 1
 
@@ -25,6 +29,32 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def link_or_copy(source: Path, target: Path) -> None:
+    """For a file that is never changed in place. A hard link takes no room."""
+    try:
+        os.link(source, target)
+    except OSError:  # Another disk, or one without links.
+        shutil.copyfile(source, target)
+
+
+def write_arrays(path: Path, listed: Sequence[Any] = (), **named: Any) -> None:
+    with replacing(path) as scratch:
+        np.savez(scratch, *listed, allow_pickle=False, **named)
+
+
+def read_arrays(path: Path) -> tuple[list[Any], dict[str, Any]]:
+    """What `write_arrays` was given. Nothing is unpickled."""
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            named = dict(stored)
+    except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError) as error:
+        raise StorageError(
+            f"A run's {path.name} is damaged or gone. Copy its settings and train again."
+        ) from error
+    count = sum(name.startswith("arr_") for name in named)
+    return [named.pop(f"arr_{number}") for number in range(count)], named
+
+
 class Document(BaseModel):
     """A stored JSON file."""
 
@@ -32,8 +62,10 @@ class Document(BaseModel):
 
     format: int = FORMAT_VERSION
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, private: bool = False) -> None:
         with replacing(path) as scratch:
+            if private:
+                scratch.touch(0o600)
             scratch.write_text(self.model_dump_json(), encoding="utf-8")
 
     @classmethod
@@ -71,4 +103,4 @@ def _declared_format(content: bytes) -> int:
 
 def _refuse_newer(path: Path, version: int) -> None:
     if version > FORMAT_VERSION:
-        raise StorageError(f"{path} was saved by a newer CNN Workbench. Upgrade to open it.")
+        raise NewerFormatError(f"{path} was saved by a newer CNN Workbench. Upgrade to open it.")

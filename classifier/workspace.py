@@ -17,6 +17,7 @@ from filelock import FileLock
 from classifier.errors import StorageError, WorkbenchError
 
 MAX_NAME_LENGTH = 120
+_GUESTS = "guest-workspaces"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,43 @@ class Workspace:
     @property
     def runs(self) -> Path:
         return self._folder("runs")
+
+    @property
+    def bases(self) -> Path:
+        """Pretrained networks, which the guests of a server share with its owner."""
+        if elsewhere := os.environ.get("CNN_WORKBENCH_BASES"):
+            return Workspace(Path(elsewhere).expanduser().absolute())._folder("")
+        return self.host._folder("bases")
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether this is a visitor's workspace on a shared server."""
+        return self.root.parent.name == _GUESTS
+
+    @property
+    def host(self) -> "Workspace":
+        """The workspace of whoever runs the server."""
+        return Workspace(self.root.parents[2]) if self.is_guest else self
+
+    @property
+    def classroom(self) -> Path:
+        return self.host.root / "classroom"
+
+    @property
+    def handouts(self) -> "Workspace":
+        """Holds the datasets that every guest can read."""
+        return Workspace(self.classroom / "handouts")
+
+    @property
+    def exams(self) -> "Workspace":
+        """Holds the handouts' test images, which no guest can read."""
+        return Workspace(self.classroom / "exams")
+
+    def guest(self, name: str) -> "Workspace":
+        return Workspace(self.classroom / _GUESTS / name)
+
+    def guests(self) -> list["Workspace"]:
+        return [Workspace(folder) for folder in (self.classroom / _GUESTS).glob("*")]
 
     def lock(self, name: str) -> FileLock:
         """A lock across threads and processes, which a killed holder releases."""

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from ui import add_dataset, dataset_views, edits, gallery, health_view, manage, session
+from ui import add_dataset, camera, dataset_views, edits, gallery, health_view, manage, session
 
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
@@ -10,7 +10,8 @@ if dataset is None or add_dataset.is_open():
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Explore", anchor=False, width="content")
     session.dataset_picker(dataset, label_visibility="collapsed", width=300)
-    manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
+    if not dataset.about.handed_out:
+        manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
     st.button("Add a dataset", icon=":material/add:", on_click=add_dataset.open_panel)
     st.space("stretch")
     if st.button("Train on this dataset", type="primary", icon=":material/arrow_forward:"):
@@ -22,13 +23,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 views = {
     "Classes": dataset_views.classes,
+    "Record": camera.record,
     "Gallery": gallery.show,
     "Health check": health_view.show,
     "Sizes and colours": dataset_views.sizes,
     "Skipped files": dataset_views.skipped_files,
 }
-tabs = st.tabs(list(views), key="explore_tab", on_change="rerun")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(dataset)
+if dataset.about.handed_out:
+    del views["Record"]
+title, body = session.tabs("explore", list(views))
+with body:
+    views[title](dataset)

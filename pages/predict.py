@@ -1,26 +1,45 @@
 import streamlit as st
 
-from classifier.inference.predictor import Predictor
-from ui import first_steps, prediction_view, session
+from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
+from classifier.runs.run import Run
+from ui import bases_view, camera, first_steps, inside_view, prediction_view, session
 
-runs = [run for run in session.runs() if run.files.manifest.exists()]
-if not runs:
+runs = [run for run in session.runs() if run.files.manifest.exists() or run.is_active]
+if not runs and session.chosen("run") != IMAGENET:
     st.title("Predict", anchor=False)
-    first_steps.no_model()
+    first_steps.no_model("Predicting")
+    st.button(
+        "Or classify a photo now, with no training",
+        icon=":material/bolt:",
+        on_click=session.choose,
+        args=("run", IMAGENET),
+    )
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
-    run = session.run_picker(runs)
-predictor = Predictor(run)
+    model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
+run = model if isinstance(model, Run) else None
+if run and not run.files.manifest.exists():
+    first_steps.wait_for(run)
+    st.stop()
+if not run:
+    bases_view.prepare_imagenet()
+predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
 
-uploads = st.file_uploader(
+title, _ = session.tabs("predict", ["Photos", "Camera", "Look inside"])
+if title == "Camera":
+    camera.live(run.id if run else IMAGENET)
+    st.stop()
+uploads = session.uploader(
     "Drop one image, many, or a zip",
     accept_multiple_files=True,
     key="photos",
     help="Photos in any common format. They are not stored unless you add them to the dataset.",
 )
-if uploads:
+if title == "Look inside":
+    inside_view.show(predictor, run, uploads)
+elif uploads:
     prediction_view.of_uploads(predictor, run, uploads)
-else:
+elif run:
     prediction_view.of_dataset(predictor, run)

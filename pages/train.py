@@ -9,6 +9,7 @@ from ui import (
     run_view,
     session,
     settings_form,
+    sweep_view,
 )
 from ui.draft import Draft
 
@@ -31,19 +32,20 @@ with controls:
     else:
         first_steps.no_dataset()
 
+of_draft = {
+    "Network": network_view.show,
+    "Augmentation": augmentation_view.show,
+    "Try several": sweep_view.show,
+}
 with stage, st.container(key="stage"):
-    training, network, augmentation, past = session.train_tabs(has_run=run is not None)
-    if training.open:
-        with training:
+    titles = ["Training", *(of_draft if draft else ()), "Past runs"]
+    title, body = session.tabs("train", titles, "Network" if draft and not run else "Training")
+    with body:
+        if title == "Training":
             run_view.show(run)
-    if network.open and draft:
-        with network:
-            network_view.show(draft)
-    if augmentation.open and draft:
-        with augmentation:
-            augmentation_view.show(draft)
-    if past.open:
-        with past:
+        elif title == "Past runs":
             run_list.show()
+        elif draft:
+            of_draft[title](draft)
 
 chart.preload()

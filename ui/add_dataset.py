@@ -1,14 +1,16 @@
 """The ways to bring a dataset in."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from classifier import projects
 from classifier.data import downloads, sources
 from classifier.data.importing import StagedImport, create_empty
 from classifier.errors import WorkbenchError
+from classifier.parallel import Progress
 from ui import first_steps, import_review, session
 from ui.text import literal
 
@@ -24,8 +26,7 @@ def open_panel() -> None:
 def show(first: bool) -> None:
     if staged := st.session_state.get("staged_import"):
         if import_review.show(staged):
-            _close_panel()
-            st.rerun()
+            _show_dataset("Classes")
         return
 
     if first:
@@ -39,55 +40,72 @@ def show(first: bool) -> None:
     if problem := st.session_state.pop("import_problem", None):
         alert.error(literal(problem), icon=":material/error:")
 
-    sample, own = st.columns([1, 2])
-    with sample, st.card("Start with the sample", icon=":material/checkroom:"):
+    quick, own = st.columns([1, 2])
+    with quick, st.card("Start with the sample", icon=":material/checkroom:"):
         st.write("7,000 small pictures of clothes in ten classes, from Fashion-MNIST.")
         if st.button("Use the sample", type="primary"):
             first_steps.use_sample()
-            _close_panel()
-            st.rerun()
+            _show_dataset("Classes")
+    with quick, st.card("Teach it with your webcam", icon=":material/videocam:"):
+        if st.button("Record classes"):
+            session.choose("dataset", create_empty(session.workspace(), "Webcam").id)
+            _show_dataset("Record")
     with own, st.card("Bring your own pictures", icon=":material/upload:"):
         st.write(
             "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
             "validation and test are recognised, and so is a table of labels."
         )
         _own_pictures()
-    _public_downloads()
+    if not session.workspace().is_guest:
+        _public_downloads()
 
 
 def _own_pictures() -> None:
     attempt = st.session_state.get("import_attempt", 0)
-    archive, folder, local, by_hand = st.tabs(
-        ["Upload a zip", "Upload a folder", "Folder on this computer", "Build by hand"]
+    titles = ["Upload a zip", "Upload a folder", "Build by hand", "Open a project"]
+    is_owner = not session.workspace().is_guest
+    archive, folder, by_hand, project, *local = st.tabs(
+        titles + ["Folder on this computer"] * is_owner
     )
     with archive:
-        label = (
-            "A zip or tar archive, up to 1 GB. For more, name it under 'Folder on this computer'."
-        )
-        if upload := st.file_uploader(label, key=f"archive_{attempt}"):
+        more = " For more than 1 GB, name it under 'Folder on this computer'." * is_owner
+        if upload := session.uploader(f"A zip or tar archive.{more}", key=f"archive_{attempt}"):
+            if projects.is_project(upload) or upload.name.endswith(projects.SUFFIX):
+                _open_project(upload)
+            upload.seek(0)
             _stage(sources.open_archive(upload.name, upload))
     with folder:
-        uploads: Sequence[UploadedFile] = st.file_uploader(
+        uploads: Sequence[UploadedFile] = session.uploader(
             "The folder that holds the class folders. For thousands of files, a zip is quicker.",
             accept_multiple_files="directory",
             key=f"folder_{attempt}",
         )
         if uploads:
             _stage(sources.open_uploads((upload.name, upload) for upload in uploads))
-    with local:
-        with st.form("local_folder", border=False):
+    with by_hand, st.form("by_hand", border=False):
+        name = st.text_input("Name it, then make classes and drop pictures in", "My pictures")
+        if st.form_submit_button("Start an empty dataset"):
+            session.choose("dataset", create_empty(session.workspace(), name).id)
+            _show_dataset("Classes")
+    with project:
+        label = f"A {projects.SUFFIX} file from the Export page: a dataset with its runs."
+        if upload := session.uploader(label, key=f"project_{attempt}"):
+            _open_project(upload)
+    if is_owner:
+        with local[0], st.form("local_folder", border=False):
             path = st.text_input(
                 "The path of a folder or an archive", placeholder="~/Pictures/pets"
             )
             submitted = st.form_submit_button("Read it")
         if submitted and path.strip():
             _stage(sources.open_path(sources.typed_path(path)))
-    with by_hand, st.form("by_hand", border=False):
-        name = st.text_input("Name it, then make classes and drop pictures in", "My pictures")
-        if st.form_submit_button("Start an empty dataset"):
-            session.choose("dataset", create_empty(session.workspace(), name).id)
-            _close_panel()
-            st.rerun()
+
+
+def _open_project(upload: UploadedFile) -> None:
+    with _attempt() as progress:
+        dataset = projects.open_stream(session.workspace(), upload.name, upload, progress)
+        session.choose("dataset", dataset.id)
+        _close_panel()
 
 
 def _public_downloads() -> None:
@@ -105,13 +123,26 @@ def _public_downloads() -> None:
 
 
 def _stage(opening: AbstractContextManager[sources.Source]) -> None:
+    with _attempt() as progress, opening as source:
+        st.session_state["staged_import"] = StagedImport(session.workspace(), source, progress)
+
+
+@contextmanager
+def _attempt() -> Iterator[Progress]:
+    """Ends by drawing the page again, with the result or the problem."""
     try:
-        with opening as source, session.progress_bar() as progress:
-            st.session_state["staged_import"] = StagedImport(session.workspace(), source, progress)
+        with session.progress_bar() as progress:
+            yield progress
     except WorkbenchError as error:
         st.session_state["import_problem"] = str(error)
     # New keys empty the uploaders, which frees the memory that they hold.
     st.session_state["import_attempt"] = st.session_state.get("import_attempt", 0) + 1
+    st.rerun()
+
+
+def _show_dataset(tab: str) -> None:
+    session.open_tab("explore", tab)
+    _close_panel()
     st.rerun()
 
 

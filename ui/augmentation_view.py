@@ -3,9 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from classifier import images
+from classifier import images, markup
 from classifier.models.augmentation import augment
-from ui import markup
 from ui.draft import Draft
 
 _COPIES = 17
@@ -35,6 +34,6 @@ def show(draft: Draft) -> None:
         )
 
     figures = [figure(copy, f"Copy {n}") for n, copy in enumerate(copies, start=1)]
-    markup.show_grid([figure(original, "Original"), *figures], min_width=112)
+    st.html(markup.grid([figure(original, "Original"), *figures], min_width=112))
     if (copies == original).all():
         st.caption("Augmentation is off. Open its section in the settings to turn it on.")

@@ -46,11 +46,34 @@ async function draw(chart) {
     doubleClick: "reset",
   };
   await Plotly.react(chart.plot, chart.data.figure.traces, themedLayout(chart), config);
+  chart.hovered ??= addHoverPicture(chart.plot);
   // A redraw clears the hover label, so show it again for the resting pointer.
   if (chart.pointer) {
     const under = document.elementFromPoint(chart.pointer.clientX, chart.pointer.clientY);
     under?.dispatchEvent(new MouseEvent("mousemove", chart.pointer));
   }
+}
+
+// For points whose custom data names a picture.
+function addHoverPicture(plot) {
+  const box = Object.assign(document.createElement("div"), { className: "wb-hovered", hidden: true });
+  const picture = Object.assign(document.createElement("img"), { className: "wb-picture" });
+  const caption = Object.assign(document.createElement("div"), { className: "wb-name" });
+  box.append(picture, caption);
+  plot.style.position = "relative";
+  plot.append(box);
+  const show = ({ points: [{ customdata, bbox }] }) => {
+    if (!customdata?.picture) return;
+    picture.src = customdata.picture;
+    picture.alt = caption.textContent = customdata.caption;
+    box.style.left = `${bbox.x0 > plot.clientWidth / 2 ? bbox.x0 - 160 : bbox.x1 + 10}px`;
+    box.style.top = `${Math.max(0, Math.min(bbox.y0 - 80, plot.clientHeight - 170))}px`;
+    box.hidden = false;
+  };
+  plot.on("plotly_hover", show);
+  plot.on("plotly_click", show);
+  plot.on("plotly_unhover", () => (box.hidden = true));
+  return box;
 }
 
 function addLinks(parent, chart) {

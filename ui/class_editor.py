@@ -6,7 +6,7 @@ from classifier.data import sources
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.errors import WorkbenchError
-from ui import edits, errors
+from ui import edits, errors, session
 from ui.text import literal
 
 
@@ -57,7 +57,7 @@ def _choose_next(name: str) -> None:
 def _drop_zone(dataset: Dataset, label: str) -> None:
     drops = st.session_state.get("drops", 0)
     text = f"Drop pictures or a zip into {literal(label)}"
-    if uploads := st.file_uploader(text, accept_multiple_files=True, key=f"drop_{drops}"):
+    if uploads := session.uploader(text, accept_multiple_files=True, key=f"drop_{drops}"):
         try:
             with sources.open_uploads((upload.name, upload) for upload in uploads) as source:
                 edits.add_images(dataset, source, label)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from classifier.markup import SPLIT_COLOURS, SPLIT_TITLES
 from classifier.runs.events import History, Point
 from classifier.runs.run import Run
-from ui import chart, routes
-from ui.markup import SPLIT_COLOURS, SPLIT_TITLES
+from ui import chart, links
 
 _PANELS = {"accuracy": ("", ".1%"), "loss": ("2", ".3f")}
 
@@ -17,14 +17,17 @@ def show(run: Run, history: History) -> None:
         for split in ("train", "validation")
         for trace in _traces(history, split, metric)
     ]
-    planned = history.start.last_epoch if history.start else run.settings.epochs
+    planned = history.start.last_epoch if history.start else run.settings.planned_epochs
     reached = max((point.epoch for point in history.points), default=planned)
-    epochs = {
-        "title": {"text": "Epoch"},
-        "range": [0, 1.02 * (planned if run.is_active else reached)],
-    }
-    layout = {
-        "grid": {"rows": 1, "columns": 2, "pattern": "independent", "xgap": 0.18, "ygap": 0.3},
+    description = "Accuracy and loss by epoch, for training and validation"
+    axes = layout(planned if run.is_active else reached)
+    chart.show(traces, axes, f"curves-{run.id}", description, 320, links.curves_url(run))
+
+
+def layout(last_epoch: float | None = None) -> dict[str, Any]:
+    epochs = {"title": {"text": "Epoch"}, "range": [0, 1.02 * last_epoch if last_epoch else None]}
+    return {
+        "grid": chart.TWO_PANELS,
         "xaxis": epochs,
         "xaxis2": epochs,
         "yaxis": {"title": {"text": "Accuracy"}, "tickformat": ".0%", "range": [0, 1.02]},
@@ -34,8 +37,6 @@ def show(run: Run, history: History) -> None:
         "hovermode": "closest",
         "hoverdistance": 60,
     }
-    description = "Accuracy and loss by epoch, for training and validation"
-    chart.show(traces, layout, f"curves-{run.id}", description, 320, routes.curves_url(run))
 
 
 def _traces(history: History, split: str, metric: str) -> list[dict[str, Any]]:

@@ -6,14 +6,15 @@ from statistics import median
 
 import streamlit as st
 
+from classifier import markup
 from classifier.data.dataset import Dataset
 from classifier.data.health import check
 from classifier.data.layout import Skipped
 from classifier.data.names import Split
 from classifier.data.records import ImageRecord
+from classifier.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
 from classifier.text import count
-from ui import chart, class_editor, markup, paging, routes, split_view
-from ui.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
+from ui import chart, class_editor, links, paging, split_view
 from ui.text import literal
 
 Counts = Mapping[Split, Mapping[str, int]]
@@ -85,18 +86,21 @@ def class_cards(
             cls="wb-card",
         )
 
-    markup.show_grid((card(name, size) for name, size in sizes.items()), min_width=210)
+    st.html(markup.grid((card(name, size) for name, size in sizes.items()), min_width=210))
 
 
 def classes(dataset: Dataset) -> None:
     def pictures(name: str) -> list[Html]:
         chosen = spread(dataset.snapshot.by_class.get(name, []))
-        return [routes.thumbnail(dataset, image) for image in chosen]
+        return [links.thumbnail(dataset, image) for image in chosen]
 
-    class_editor.show(dataset)
+    if dataset.about.handed_out:
+        st.caption("Your teacher handed this out to the whole class, so it can't be changed.")
+    else:
+        class_editor.show(dataset)
     shown = paging.page_of(dataset.snapshot.all_classes, 30, key=f"classes_{dataset.id}")
     class_cards(shown, dataset.counts, pictures)
-    if dataset.classes:
+    if dataset.classes and not dataset.about.handed_out:
         split_view.show(dataset)
     if dataset.about.credit:
         st.caption(literal(dataset.about.credit))
@@ -133,8 +137,10 @@ def sizes(dataset: Dataset) -> None:
         by_area = sorted(shapes, key=lambda shape: shape[0] * shape[1])
         typical = median(i.width for i in images), median(i.height for i in images)
         rows = {"Smallest": by_area[0], "Median": typical, "Largest": by_area[-1]}
-        markup.show_table(
-            ("Size", "Pixels"), ((k, f"{w:.0f} x {h:.0f}") for k, (w, h) in rows.items())
+        st.html(
+            markup.table(
+                ("Size", "Pixels"), ((k, f"{w:.0f} x {h:.0f}") for k, (w, h) in rows.items())
+            )
         )
         modes = Counter(
             "Grey, stored as RGB"
@@ -142,7 +148,7 @@ def sizes(dataset: Dataset) -> None:
             else _MODES.get(i.mode, i.mode)
             for i in images
         )
-        markup.show_table(("Colour mode", "Images"), modes.most_common())
+        st.html(markup.table(("Colour mode", "Images"), modes.most_common()))
         st.caption("Mixed sizes and modes are fine: every image is brought to one size to train.")
 
 
@@ -155,4 +161,4 @@ def skipped(files: Sequence[Skipped]) -> None:
         st.write("No file was skipped.")
         return
     shown = paging.page_of(files, 50, key="skipped")
-    markup.show_table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown))
+    st.html(markup.table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown)))

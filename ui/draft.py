@@ -1,18 +1,21 @@
 """The settings being prepared in one tab: a preset, and the user's changes to it."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from classifier import presets
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
+from classifier.errors import SettingsError
 from classifier.models.architecture import Architecture, check_memory, design
 from classifier.runs import queue
 from classifier.runs.run import Run
-from ui import server, session
+from ui import errors, server, session
 
 _DOUBLE_CLICK_SECONDS = 3
 
@@ -35,7 +38,27 @@ class Draft:
         if draft.dataset.id != dataset.id:
             draft.revision += 1
         draft.dataset = dataset
+        if "preset" in st.query_params:
+            with errors.shown():
+                draft._take_query()
         return draft
+
+    def as_query(self, dataset_id: str) -> str:
+        """For a link that opens Train with these settings."""
+        changes = json.dumps(self.changes, separators=(",", ":"))
+        return urlencode({"dataset": dataset_id, "preset": self.preset, "settings": changes})
+
+    def _take_query(self) -> None:
+        preset, written = st.query_params.pop("preset"), st.query_params.pop("settings", "{}")
+        try:
+            changes = dict(json.loads(written))
+        except (ValueError, TypeError):
+            raise SettingsError(
+                "The link's settings are cut short. Ask for the link again."
+            ) from None
+        presets.check(preset, changes)
+        self.use_preset(preset)
+        self.changes = changes
 
     @property
     def settings(self) -> Settings:
@@ -75,6 +98,6 @@ class Draft:
             and (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
         )
         run = next(twins, None) or queue.submit(self.dataset, settings, self.preset)
-        server.dispatcher(run.workspace).advance()
+        server.dispatcher().advance()
         session.choose("run", run.id)
-        session.open_train_tab("Training")
+        session.open_tab("train", "Training")

@@ -1,12 +1,16 @@
-"""What every way of editing a dataset shares: undo, and the report on added images."""
+"""What every way of editing a dataset shares: undo, a selection's actions, and adding images."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
+from classifier import markup
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
+from classifier.data.records import ImageRecord
 from classifier.data.sources import Source
 from classifier.text import count
-from ui import errors, markup, session
+from ui import errors, session
 from ui.text import literal
 
 
@@ -20,6 +24,30 @@ def undo_button(dataset: Dataset) -> None:
             icon=":material/undo:",
             on_click=errors.callback(editor.undo),
         )
+
+
+def selection_actions(
+    dataset: Dataset, chosen: Sequence[ImageRecord], key: str, restoring: bool = False
+) -> None:
+    editor = Editor(dataset)
+    st.markdown(
+        f"**{len(chosen):,} selected**" if chosen else "Click pictures to select them.",
+        width="content",
+    )
+    st.selectbox(
+        "Move to a class",
+        dataset.snapshot.all_classes,
+        index=None,
+        placeholder="Move to a class",
+        accept_new_options=True,
+        label_visibility="collapsed",
+        key=f"move_{key}",
+        on_change=errors.callback(lambda: editor.relabel(chosen, st.session_state[f"move_{key}"])),
+        disabled=not chosen,
+        width=170,
+    )
+    label, action = ("Restore", editor.restore) if restoring else ("Exclude", editor.exclude)
+    st.button(label, on_click=errors.callback(lambda: action(chosen)), disabled=not chosen)
 
 
 def add_images(dataset: Dataset, source: Source, label: str) -> None:
@@ -37,6 +65,8 @@ def show_report() -> None:
         st.toast(f"Added {count(added, 'image')} to {literal(label)}.", icon=":material/check:")
     if skipped:
         with st.container(height=220 if len(skipped) > 5 else "content", border=False):
-            markup.show_table(
-                ("File", "Why it was not added"), ((f.path, f.reason) for f in skipped)
+            st.html(
+                markup.table(
+                    ("File", "Why it was not added"), ((f.path, f.reason) for f in skipped)
+                )
             )

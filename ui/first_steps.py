@@ -5,7 +5,8 @@ import streamlit as st
 from classifier import api
 from classifier.data.dataset import Dataset
 from classifier.data.samples import DEFAULT_SAMPLE
-from classifier.runs.queue import active_runs
+from classifier.runs.queue import active_runs, activity
+from classifier.runs.run import Run
 from ui import session
 from ui.draft import Draft
 
@@ -31,12 +32,11 @@ def too_few_images(dataset: Dataset) -> None:
     st.page_link("pages/explore.py", label="Add images", icon=":material/add_photo_alternate:")
 
 
-def no_model() -> None:
-    if active_runs(session.workspace()):
-        _wait_for_first_model()
-        st.page_link("pages/train.py", label="Watch it train", icon=":material/monitoring:")
+def no_model(doing: str) -> None:
+    if waiting := active_runs(session.workspace()):
+        wait_for(waiting[0])
         return
-    st.write("Predicting takes a trained model, and there is none yet.")
+    st.write(f"{doing} takes a trained model, and there is none yet.")
     if st.button("Train one on the sample", type="primary", icon=":material/play_arrow:"):
         draft = Draft.of_session(use_sample(), None)
         draft.use_preset("tiny")
@@ -45,8 +45,17 @@ def no_model() -> None:
     st.page_link("pages/train.py", label="Set up a run yourself", icon=":material/tune:")
 
 
-@st.fragment(run_every=1)
-def _wait_for_first_model() -> None:
-    st.write("Your first model is training. It will appear here when it is ready.")
-    if not active_runs(session.workspace()) or any(run.manifest for run in session.runs()):
+def wait_for(run: Run) -> None:
+    st.write("This model is training. It will appear here when it is ready.")
+    _progress(run)
+    st.page_link("pages/train.py", label="Watch it train", icon=":material/monitoring:")
+
+
+@st.fragment(run_every=0.4)
+def _progress(run: Run) -> None:
+    if run.files.manifest.exists():
         st.rerun()
+    if not run.is_active:
+        st.switch_page("pages/train.py")  # Which says what went wrong.
+    task, done, total = activity(run, run.history)
+    st.progress(min(done / max(total, 1), 1.0), task)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from classifier import markup
 from classifier.data import health
 from classifier.data.dataset import Dataset
-from classifier.data.editing import Editor
 from classifier.data.records import ImageRecord
+from classifier.markup import SPLIT_TITLES
 from classifier.text import count
-from ui import errors, markup, paging, picker, routes
-from ui.markup import SPLIT_TITLES
+from ui import edits, links, paging, picker
 
 _PAGE_SIZE = 24
 _ALL = "All"
@@ -23,7 +23,7 @@ def filter_for(finding: health.Finding) -> str:
 def figure(dataset: Dataset, image: ImageRecord, *more_lines: str) -> markup.Html:
     place = "Excluded" if image.excluded else SPLIT_TITLES[image.split]
     lines = image.label or "No label", f"{place} · {image.width}x{image.height}", *more_lines
-    return markup.figure(routes.thumbnail(dataset, image), *lines)
+    return markup.figure(links.thumbnail(dataset, image), *lines)
 
 
 def show(dataset: Dataset) -> None:
@@ -52,10 +52,10 @@ def show(dataset: Dataset) -> None:
 
     key = f"picked_{view}_{dataset.contents.edits}"
     with st.container(horizontal=True, vertical_alignment="center"):
-        if found:
-            _actions(dataset, found, key)
-        else:
+        if not found:
             st.write("No image matches. Excluded images are under **Show**.")
+        elif not dataset.about.handed_out:
+            _actions(dataset, found, key)
     picker.show({image.id: figure(dataset, image) for image in shown}, key)
 
 
@@ -69,26 +69,7 @@ def _pools(dataset: Dataset) -> dict[str, Sequence[ImageRecord]]:
 
 
 def _actions(dataset: Dataset, found: Sequence[ImageRecord], key: str) -> None:
-    editor, ids = Editor(dataset), picker.picked(key)
+    ids = picker.picked(key)
     everything = st.checkbox(f"Select all {count(len(found), 'image')}", key=f"all_{key}")
     chosen = found if everything else [image for image in found if image.id in ids]
-    st.markdown(
-        f"**{len(chosen):,} selected**" if chosen else "or click pictures to select them.",
-        width="content",
-    )
-    st.selectbox(
-        "Move to a class",
-        dataset.snapshot.all_classes,
-        index=None,
-        placeholder="Move to a class",
-        accept_new_options=True,
-        label_visibility="collapsed",
-        key=f"move_{key}",
-        on_change=errors.callback(lambda: editor.relabel(chosen, st.session_state[f"move_{key}"])),
-        disabled=not chosen,
-        width=200,
-    )
-    label, action = (
-        ("Restore", editor.restore) if found[0].excluded else ("Exclude", editor.exclude)
-    )
-    st.button(label, on_click=errors.callback(lambda: action(chosen)), disabled=not chosen)
+    edits.selection_actions(dataset, chosen, key, restoring=found[0].excluded)

@@ -5,10 +5,10 @@ import streamlit as st
 from classifier.data import health
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
+from classifier.markup import tag
 from classifier.text import count
-from ui import errors, gallery
+from ui import errors, gallery, session
 from ui.draft import Draft
-from ui.markup import tag
 from ui.text import literal
 
 _PICTURES_SHOWN = 8
@@ -34,6 +34,8 @@ def show(dataset: Dataset) -> None:
 
 
 def _fix(dataset: Dataset, finding: health.Finding) -> None:
+    if dataset.about.handed_out and finding.kind != "imbalance":
+        return
     if finding.to_exclude:
         st.button("See all", key=f"see_{finding.kind}", on_click=_open_gallery, args=(finding,))
         st.button(
@@ -53,14 +55,14 @@ def _fix(dataset: Dataset, finding: health.Finding) -> None:
 
 
 def _open_gallery(finding: health.Finding) -> None:
-    st.session_state.update(explore_tab="Gallery", gallery_pool=gallery.filter_for(finding))
+    session.open_tab("explore", "Gallery")
+    st.session_state["gallery_pool"] = gallery.filter_for(finding)
 
 
 def _open_class_editor(dataset: Dataset, finding: health.Finding) -> None:
     label = finding.images[0].label
-    st.session_state.update(
-        {f"edit_{dataset.id}": True}, explore_tab="Classes", class_to_edit=label
-    )
+    session.open_tab("explore", "Classes")
+    st.session_state.update({f"edit_{dataset.id}": True}, class_to_edit=label)
 
 
 def _pictures(dataset: Dataset, finding: health.Finding) -> None:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import streamlit as st
 
-from classifier import images
+from classifier import images, markup
 from classifier.data.folders import Role
 from classifier.data.importing import StagedImport
 from classifier.data.labelling import LabelSource
@@ -15,7 +15,7 @@ from classifier.data.records import SplitPlan
 from classifier.errors import WorkbenchError
 from classifier.text import count
 from classifier.workspace import MAX_NAME_LENGTH
-from ui import dataset_views, markup, session
+from ui import dataset_views, session
 from ui.text import literal
 
 _SOURCES: dict[LabelSource, str] = {

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from classifier.config import Knob
+from classifier.models.catalog import BASES
 
 _CHOICE_TITLES = {
     "rgb": "Colour",
@@ -19,13 +20,21 @@ _CHOICE_TITLES = {
     "global_average": "Global average pooling",
     "global_max": "Global max pooling",
     "float32": "float32",
+    "joined": "Three side by side",
+    **{name: base.title for name, base in BASES.items()},
     "bfloat16": "bfloat16",
 }
-_RATES = [float(f"{digit}e{power}") for power in range(-6, 1) for digit in (1, 2, 3, 5)] + [10.0]
+_BY_POWERS_OF_TEN = ("learning_rate", "fine_tune_rate", "regularisation")
+_STEPS = [float(f"{digit}e{power}") for power in range(-6, 4) for digit in (1, 2, 3, 5)]
 
 
 def choice_title(choice: str) -> str:
     return _CHOICE_TITLES.get(choice, choice.capitalize())
+
+
+def choices(knob: Knob) -> list[str]:
+    """The preset decides whether there is a base."""
+    return [choice for choice in knob.choices if (knob.name, choice) != ("base", "none")]
 
 
 def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
@@ -39,9 +48,14 @@ def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> 
     if knob.kind is bool:
         st.toggle(knob.title, **common)
     elif knob.choices:
-        st.selectbox(knob.title, knob.choices, format_func=choice_title, filter_mode=None, **common)
-    elif knob.name == "learning_rate":
-        st.select_slider(knob.title, sorted({*_RATES, value}), format_func=_decimal, **common)
+        st.selectbox(
+            knob.title, choices(knob), format_func=choice_title, filter_mode=None, **common
+        )
+    elif knob.name in _BY_POWERS_OF_TEN:
+        steps = {step for step in _STEPS if max(knob.low, knob.high / 1e7) <= step <= knob.high}
+        st.select_slider(
+            knob.title, sorted({*steps, knob.low, value}), format_func=_decimal, **common
+        )
     elif knob.kind is int:
         st.number_input(knob.title, knob.low, knob.high, step=1, **common)
     else:

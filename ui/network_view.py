@@ -5,12 +5,13 @@ from itertools import groupby
 
 import streamlit as st
 
+from classifier import markup
 from classifier.errors import SettingsError
+from classifier.markup import Html, tag
 from classifier.models.architecture import Architecture, Layer, Shape, design
-from ui import markup
+from ui import export_view
 from ui.draft import Draft
 from ui.knobs import choice_title
-from ui.markup import Html, tag
 from ui.text import literal
 
 
@@ -21,16 +22,26 @@ def show(draft: Draft) -> None:
         st.warning(literal(str(error)), icon=":material/warning:")
         return
     st.html(_diagram(network))
-    st.write(
-        f"**{network.parameters:,} parameters.** Each block finds more kinds of pattern "
-        "(a deeper stack) in a coarser picture (a smaller square)."
-    )
+    frozen = sum(layer.parameters for layer in network.layers if layer.kind == "Pretrained")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{network.parameters:,} parameters.** "
+            + (
+                f"The base brings {frozen:,} of them, already trained. The head learns the rest."
+                if frozen
+                else "Each block finds more kinds of pattern (a deeper stack) in a coarser "
+                "picture (a smaller square)."
+            ),
+            width="stretch",
+        )
+        if not frozen:
+            export_view.show_script(draft.settings, len(draft.dataset.classes))
     rows = (
         (layer.stage, layer.kind, _details(layer), _shape(layer.shape), layer.parameters)
         for layer in network.layers
     )
     with st.container(height=340, border=False):
-        markup.show_table(("Part", "Layer", "Details", "Output shape", "Parameters"), rows)
+        st.html(markup.table(("Part", "Layer", "Details", "Output shape", "Parameters"), rows))
 
 
 def _diagram(network: Architecture) -> Html:
@@ -81,6 +92,8 @@ def _details(layer: Layer) -> str:
             return choice_title(options["activation"])
         case "Dropout":
             return f"{options['rate']:.0%}"
+        case "Pretrained":
+            return "reads the input"
         case "Rescaling":
             return "to 0..1"
     return ""

@@ -1,4 +1,4 @@
-// Pictures that toggle when clicked; shift-click picks a range. ui/picker.py escapes the markup.
+// Buttons that toggle when clicked; shift-click picks a range. ui/picker.py escapes the markup.
 
 const grids = new WeakMap();
 
@@ -14,14 +14,15 @@ export default function ({ data, parentElement, setStateValue }) {
   }
   const buttons = [...grid.element.querySelectorAll("button")];
   const paint = () => {
-    for (const button of buttons) button.ariaPressed = grid.picked.has(Number(button.value));
+    for (const button of buttons) button.ariaPressed = grid.picked.has(button.value);
   };
   buttons.forEach((button, position) => {
     button.onclick = ({ shiftKey }) => {
-      const action = grid.picked.has(Number(button.value)) ? "delete" : "add";
-      const from = shiftKey ? (grid.last ?? position) : position;
+      const action = grid.picked.has(button.value) ? "delete" : "add";
+      if (data.single) grid.picked.clear();
+      const from = shiftKey && !data.single ? (grid.last ?? position) : position;
       for (const other of buttons.slice(Math.min(from, position), Math.max(from, position) + 1)) {
-        grid.picked[action](Number(other.value));
+        grid.picked[action](other.value);
       }
       grid.last = position;
       paint();

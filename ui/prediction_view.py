@@ -6,29 +6,33 @@ from functools import partial
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from classifier import markup
 from classifier.data import sources
-from classifier.data.dataset import find_dataset
-from classifier.inference.predictor import Prediction, Predictor, predictions_csv
+from classifier.data.dataset import Dataset, find_dataset
+from classifier.inference.predictions import Prediction, predictions_csv
+from classifier.inference.predictor import Predictor
+from classifier.markup import SPLIT_TITLES, Html, tag
 from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
 from classifier.text import count
-from ui import edits, markup, paging, session
-from ui.markup import SPLIT_TITLES, Html, tag
+from ui import downloads, edits, links, paging, session
 from ui.text import literal
 
 _PAGE_SIZE = 12
 _BARS = 3
 
 
-def of_uploads(predictor: Predictor, run: Run, uploads: Sequence[UploadedFile]) -> None:
+def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile]) -> None:
+    dataset = find_dataset(run.workspace, run.info.dataset_id) if run else None
     with sources.open_uploads((upload.name, upload) for upload in uploads) as source:
-        key = (predictor.version, [upload.file_id for upload in uploads])
-        if st.session_state.get("predictions_key") != key:
+
+        def predict() -> list[Prediction]:
             few = len(source.files) <= _PAGE_SIZE
             with session.progress_bar() as progress:
-                found = list(predictor.predict_source(source, progress, with_pictures=few))
-            st.session_state.update(predictions_key=key, predictions=found)
-        predictions: list[Prediction] = st.session_state["predictions"]
+                return list(predictor.predict_source(source, progress, with_pictures=few))
+
+        version = predictor.version, [upload.file_id for upload in uploads]
+        predictions = session.remembered("predictions", version, predict)
         if not predictions:
             st.warning("There are no images in that. Upload photos, or a zip of photos.")
             return
@@ -38,12 +42,13 @@ def of_uploads(predictor: Predictor, run: Run, uploads: Sequence[UploadedFile]) 
             note = f", and {count(unreadable, 'file')} that can't be read" if unreadable else ""
             st.markdown(count(len(predictions) - unreadable, "image") + note, width="stretch")
             shown = paging.page_of(predictions, _PAGE_SIZE, key="uploads")
-            _download(lambda: predictions_csv(predictions, predictor.classes))
-            _teach(run, source, [prediction.path for prediction in shown if not prediction.error])
+            _download(lambda: predictions)
+            if dataset and not dataset.about.handed_out:
+                _teach(dataset, source, [each.path for each in shown if not each.error])
         if not all(prediction.pictures or prediction.error for prediction in shown):
             page = source.only(prediction.path for prediction in shown)
             shown = list(predictor.predict_source(page, with_pictures=True))
-    _cards(predictor, shown, {})
+    _cards(predictor, dataset, shown, {})
 
 
 def of_dataset(predictor: Predictor, run: Run) -> None:
@@ -65,17 +70,14 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
         st.space("stretch")
         shown = paging.page_of(pool, _PAGE_SIZE, key=f"{run.id}_{title}")
         everything = partial(dataset.pack.as_source, pool)
-        _download(
-            lambda: predictions_csv(predictor.predict_source(everything()), predictor.classes)
-        )
+        _download(lambda: list(predictor.predict_source(everything())))
     predictions = predictor.predict_source(dataset.pack.as_source(shown), with_pictures=True)
-    _cards(predictor, list(predictions), {image.path: image.label for image in shown})
+    _cards(predictor, dataset, list(predictions), {image.path: image.label for image in shown})
 
 
-def _teach(run: Run, source: sources.Source, paths: Sequence[str]) -> None:
+def _teach(dataset: Dataset, source: sources.Source, paths: Sequence[str]) -> None:
     """Turn a mistake into a training image."""
-    dataset = find_dataset(run.workspace, run.info.dataset_id)
-    if not dataset or not paths:
+    if not paths:
         return
     with st.popover("Wrong? Teach it", icon=":material/school:"), st.form("teach", border=False):
         chosen = st.multiselect("Images", paths, paths if len(paths) == 1 else [])
@@ -91,21 +93,25 @@ def _teach(run: Run, source: sources.Source, paths: Sequence[str]) -> None:
                 st.warning("Pick at least one image, and a class.")
 
 
-def _download(make: Callable[[], bytes]) -> None:
-    icon = ":material/download:"
-    st.download_button(
-        "Download CSV", make, "predictions.csv", "text/csv", on_click="ignore", icon=icon
+def _download(predict: Callable[[], list[Prediction]]) -> None:
+    downloads.button(
+        "Download CSV", "predictions.csv", lambda f: f.write(predictions_csv(predict()))
     )
 
 
 def _cards(
-    predictor: Predictor, predictions: Sequence[Prediction], labels: Mapping[str, str | None]
+    predictor: Predictor,
+    dataset: Dataset | None,
+    predictions: Sequence[Prediction],
+    labels: Mapping[str, str | None],
 ) -> None:
-    cards = (_card(p, predictor.spec.size, labels.get(p.path)) for p in predictions)
-    markup.show_grid(cards, min_width=340 if len(predictions) == 1 else 250)
+    cards = (_card(p, predictor.spec.size, dataset, labels.get(p.path)) for p in predictions)
+    st.html(markup.grid(cards, min_width=340 if len(predictions) == 1 else 250))
 
 
-def _card(prediction: Prediction, input_side: int, true_label: str | None) -> Html:
+def _card(
+    prediction: Prediction, input_side: int, dataset: Dataset | None, true_label: str | None
+) -> Html:
     file_name = tag("div", prediction.path, cls="wb-name wb-note", title=prediction.path)
     if not prediction.pictures:
         return tag("div", tag("b", "Can't be read"), prediction.error, file_name, cls="wb-card")
@@ -119,8 +125,16 @@ def _card(prediction: Prediction, input_side: int, true_label: str | None) -> Ht
         cls="wb-strip",
     )
     bars = []
-    ranked = sorted(prediction.probabilities.items(), key=lambda item: -item[1])
-    for rank, (name, probability) in enumerate(ranked[:_BARS]):
+    if prediction.unfamiliar:
+        bars.append(
+            tag(
+                "div",
+                tag("b", "Unfamiliar."),
+                " It is unlike the training images, so this is a guess.",
+                cls="wb-flag",
+            )
+        )
+    for rank, (name, probability) in enumerate(prediction.ranked(_BARS)):
         label, value = (
             tag("span", name, cls="wb-name", title=name),
             tag("span", f"{probability:.1%}"),
@@ -135,4 +149,9 @@ def _card(prediction: Prediction, input_side: int, true_label: str | None) -> Ht
     if true_label:
         verdict = "✓ Right" if true_label == prediction.label else f"✗ Its label is {true_label}"
         bars.append(tag("div", verdict, cls="wb-name"))
+    if dataset and prediction.nearest:
+        nearest = (links.thumbnail_if_kept(dataset, each.digest) for each in prediction.nearest)
+        bars.append(
+            tag("div", tag("div", "Nearest in training", cls="wb-note"), *nearest, cls="wb-nearest")
+        )
     return tag("div", strip, *bars, file_name, cls="wb-card")

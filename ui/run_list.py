@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from classifier.markup import tag
 from classifier.runs.queue import active_runs
 from classifier.runs.run import Run
+from classifier.text import percent
 from ui import paging, run_view, session
-from ui.markup import tag
-from ui.text import percent
 
 
 def show() -> None:
@@ -42,4 +42,4 @@ def _runs(was_busy: bool) -> None:
 
 def _open(run: Run) -> None:
     session.choose("run", run.id)
-    session.open_train_tab("Training")
+    session.open_tab("train", "Training")

@@ -5,18 +5,18 @@ from functools import partial
 import streamlit as st
 
 from classifier.data.dataset import find_dataset
+from classifier.evaluation.advice import read_curves
+from classifier.markup import tag
 from classifier.runs import queue
 from classifier.runs.events import SAVING, History
-from classifier.runs.records import Outcome
+from classifier.runs.records import Outcome, State
 from classifier.runs.run import Run
-from classifier.text import count
-from ui import curves, manage, server, session
+from classifier.text import count, duration, percent
+from ui import curves, errors, manage, server, session
 from ui.draft import Draft
-from ui.markup import tag
-from ui.text import duration, literal, percent
+from ui.text import literal
 
-_REFRESH_SECONDS = 0.5
-_FEW_VALIDATION_IMAGES = 50
+_REFRESH_SECONDS = {"running": 0.5, "queued": 2.0}
 _EXAMS = {
     "validation": "On images that the network didn't learn from, but that you can tune it on.",
     "test": "On images that played no part in training or in choosing the model.",
@@ -27,10 +27,17 @@ def show(run: Run | None) -> None:
     if run is None:
         st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
         return
-    active = run.is_active
-    st.fragment(_panel, run_every=_REFRESH_SECONDS if active else None)(run, active)
-    if outcome := run.outcome:
+    state = run.state
+    st.fragment(_panel, run_every=_REFRESH_SECONDS.get(state))(run, state)
+    if state not in _REFRESH_SECONDS and (outcome := run.outcome):
         _next_steps(run, outcome)
+        show_advice(run)
+
+
+def show_advice(run: Run) -> None:
+    for advice in read_curves(run):
+        icon = ":material/check_circle:" if advice.kind == "healthy" else ":material/lightbulb:"
+        st.markdown(f"{icon} {advice.reading}" + f" **{advice.remedy}**" * bool(advice.remedy))
 
 
 def copy_settings(run: Run) -> None:
@@ -42,9 +49,9 @@ def copy_settings(run: Run) -> None:
         st.toast("Settings copied. Change one, and start again.", icon=":material/content_copy:")
 
 
-def _panel(run: Run, was_active: bool) -> None:
-    if was_active and not run.is_active:
-        st.rerun()  # The whole page, which also ends the refreshing.
+def _panel(run: Run, drawn_as: State) -> None:
+    if run.state != drawn_as:
+        st.rerun()  # The whole page, which also sets how often this is refreshed.
     history, outcome = run.history, run.outcome
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html(tag("div", run.name, cls="wb-name wb-headline"))
@@ -62,7 +69,7 @@ def _panel(run: Run, was_active: bool) -> None:
             )
     with st.container():
         if outcome:
-            _result(run, history, outcome)
+            _result(run, outcome)
         else:
             _progress(run, history)
     curves.show(run, history)
@@ -78,7 +85,7 @@ def _progress(run: Run, history: History) -> None:
     elif total and not training:
         task = f"{task}: {done:,} of {total:,}"
     saving = history.stage == SAVING
-    st.progress(1.0 if saving else min(done / max(total, 1), 1.0), task)
+    st.progress(1.0 if saving else min(done / max(total, 1), 1.0), literal(task))
 
     def latest(split: str) -> float | None:
         points = history.curve(split, whole=False if split == "train" else None)
@@ -94,7 +101,7 @@ def _progress(run: Run, history: History) -> None:
     )
 
 
-def _result(run: Run, history: History, outcome: Outcome) -> None:
+def _result(run: Run, outcome: Outcome) -> None:
     manifest, message = run.manifest, literal(outcome.message)
     if outcome.state in ("finished", "stopped"):
         kept = f" The model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
@@ -116,12 +123,6 @@ def _result(run: Run, history: History, outcome: Outcome) -> None:
                 f"trained on. This is the truer score, on the other {score.images:,}.",
             )
         st.metric("Epochs", outcome.epochs)
-    scored = history.curve("validation", whole=True)
-    if scored and (images := scored[-1].images) < _FEW_VALIDATION_IMAGES:
-        st.caption(
-            f"With only {count(images, 'validation image')}, one of them moves the score by "
-            f"{100 / images:.0f} points. Take it as a rough sign, and add pictures if you can."
-        )
 
 
 def _metrics(figures: dict[str, str]) -> None:
@@ -134,18 +135,21 @@ def _next_steps(run: Run, outcome: Outcome) -> None:
     with st.container(horizontal=True):
         if run.manifest and st.button("Try it", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/predict.py")
+        if run.manifest and st.button("Evaluate", icon=":material/fact_check:"):
+            st.switch_page("pages/evaluate.py")
         if outcome.state != "diverged":
             with (
                 st.popover("Continue", icon=":material/fast_forward:"),
                 st.form("more", border=False),
             ):
-                left = run.settings.epochs - outcome.epochs
-                suggestion = left if left > 0 else max(run.settings.epochs // 2, 1)
+                left = run.settings.planned_epochs - outcome.epochs
+                suggestion = min(left, 1000) if left > 0 else run.settings.further_epochs
                 epochs = st.number_input("More epochs", 1, 1000, suggestion)
                 if st.form_submit_button("Continue training", type="primary"):
-                    queue.resume(run, epochs)
-                    server.dispatcher(run.workspace).advance()
-                    st.rerun()
+                    with errors.shown():
+                        queue.resume(run, epochs)
+                        server.dispatcher().advance()
+                        st.rerun()
         st.button(
             "Copy settings",
             icon=":material/content_copy:",

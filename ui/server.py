@@ -1,36 +1,43 @@
-"""What belongs to the server's process: its guard, its queue, and opening the browser."""
+"""What belongs to the server's process: its queue, its greeting, and opening the browser."""
 
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 
+import segno
 import streamlit as st
-from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+from classifier.runs import cluster
 from classifier.runs.dispatcher import Dispatcher
+from classifier.serving import Serving
 from classifier.workspace import Workspace
-
-# Without this, any web page could reach the app by pointing its own domain at 127.0.0.1.
-MIDDLEWARE = [Middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1"])]
+from ui import access
 
 
 @cache
-def dispatcher(workspace: Workspace) -> Dispatcher:
-    return Dispatcher(workspace)
+def dispatcher() -> Dispatcher:
+    address = Serving.read().cluster
+    return Dispatcher(Workspace.default(), cluster.connect(address) if address else None)
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    queue = dispatcher(Workspace.default())
-    queue.start()
-    address = f"http://localhost:{st.get_option('server.port')}"
-    print(f"CNN Workbench is at {address} (Ctrl-C quits)", flush=True)
+    dispatcher().start()
+    address = access.local_url()
+    if access.is_shared():
+        address += access.teacher_path()
+        with suppress(UnicodeEncodeError):  # A console without block characters.
+            segno.make(access.join_url(), micro=False).terminal(sys.stdout, compact=True)
+        print(f"Students join at {access.join_url()}")
+        print(f"The teacher's link, to keep secret: {address} (Ctrl-C quits)", flush=True)
+    else:
+        print(f"CNN Workbench is at {address} (Ctrl-C quits)", flush=True)
     if not st.get_option("server.headless"):
         threading.Timer(0.1, webbrowser.open, [address]).start()
     try:
         yield
     finally:
-        queue.close()
+        dispatcher().close()

@@ -1,24 +1,27 @@
 """What one browser tab is looking at. It is kept in the address, so a refresh loses nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
-from classifier.data.dataset import Dataset, list_datasets
+from classifier.data.dataset import Dataset, find_dataset, list_datasets
+from classifier.errors import StorageError
 from classifier.parallel import Progress
+from classifier.quotas import quotas_of
 from classifier.runs.run import Run, list_runs
+from classifier.text import percent
 from classifier.workspace import Named, Workspace, find
-from ui.text import percent
+from ui import access
 
 Item = TypeVar("Item", bound=Named)
-TrainTab = Literal["Training", "Network", "Augmentation", "Past runs"]
+Value = TypeVar("Value")
 
 
 def workspace() -> Workspace:
-    return Workspace.default()
+    return access.workspace_for(st.context.cookies)
 
 
 def runs() -> list[Run]:
@@ -27,13 +30,13 @@ def runs() -> list[Run]:
 
 def current_dataset() -> Dataset | None:
     """The chosen dataset, or the newest."""
-    dataset = find(workspace().datasets, _chosen("dataset"), Dataset)
+    dataset = find_dataset(workspace(), chosen("dataset"))
     return _keep("dataset", dataset or next(iter(list_datasets(workspace())), None))
 
 
 def current_run() -> Run | None:
     """The chosen run, or the newest."""
-    run = find(workspace().runs, _chosen("run"), Run)
+    run = find(workspace().runs, chosen("run"), Run)
     return _keep("run", run or next(iter(runs()), None))
 
 
@@ -42,28 +45,69 @@ def choose(kind: Literal["dataset", "run"], item_id: str) -> None:
 
 
 def dataset_picker(current: Dataset, **options: Any) -> None:
-    names = {dataset.id: dataset.name for dataset in list_datasets(workspace())}
+    names = {
+        dataset.id: dataset.name + " (from the teacher)" * dataset.about.handed_out
+        for dataset in list_datasets(workspace())
+    }
     _picker("dataset", "Dataset", names, current.id, **options)
 
 
+def trained_runs() -> list[Run]:
+    return [run for run in runs() if run.files.manifest.exists()]
+
+
+def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:
+    """The chosen run, or the key of one of the `others`."""
+    names = {run.id: _title(run) for run in choices} | dict(others)
+    key = chosen("run") if chosen("run") in names else next(iter(names))
+    _picker("run", "Model", names, key, label_visibility="collapsed", width=400)
+    st.query_params["run"] = key
+    choose("run", key)
+    return next((run for run in choices if run.id == key), key)
+
+
 def run_picker(choices: Sequence[Run]) -> Run:
-    run = next((run for run in choices if run.id == _chosen("run")), choices[0])
-    names = {r.id: f"{r.name} · {percent(r.validation_accuracy)} on validation" for r in choices}
-    _picker("run", "Model", names, run.id, label_visibility="collapsed", width=480)
-    _keep("run", run)
+    run = model_picker(choices)
+    assert isinstance(run, Run)
     return run
 
 
-def train_tabs(has_run: bool) -> Sequence[Any]:
-    default = st.session_state.get("last_train_tab", "Training" if has_run else "Network")
-    st.session_state.setdefault("train_tab", default)
-    tabs = st.tabs(get_args(TrainTab), key="train_tab", on_change="rerun")
-    st.session_state["last_train_tab"] = st.session_state["train_tab"]
-    return tabs
+def _title(run: Run) -> str:
+    try:
+        accuracy = run.validation_accuracy
+    except StorageError:  # Its own page says what is wrong; the others still open.
+        return f"{run.name} · damaged"
+    return (
+        f"{run.name} · {'training' if accuracy is None else f'{percent(accuracy)} on validation'}"
+    )
 
 
-def open_train_tab(tab: TrainTab) -> None:
-    st.session_state["train_tab"] = st.session_state["last_train_tab"] = tab
+def tabs(page: str, titles: Sequence[str], default: str | None = None) -> tuple[str, Any]:
+    """Draw a page's tabs, and return the open one's title and body. It is kept between visits."""
+    key, last = f"{page}_tab", f"last_{page}_tab"
+    wanted = st.session_state.get(key) or st.session_state.get(last)
+    st.session_state[key] = st.session_state[last] = (
+        wanted if wanted in titles else default or titles[0]
+    )
+    bodies = st.tabs(titles, key=key, on_change="rerun")
+    return st.session_state[key], bodies[titles.index(st.session_state[key])]
+
+
+def open_tab(page: str, title: str) -> None:
+    st.session_state[f"{page}_tab"] = st.session_state[f"last_{page}_tab"] = title
+
+
+def uploader(label: str, **options: Any) -> Any:
+    quotas = quotas_of(workspace())
+    return st.file_uploader(label, max_upload_size=quotas.upload_mb if quotas else None, **options)
+
+
+def remembered(name: str, version: object, make: Callable[[], Value]) -> Value:
+    """One costly result for each name, kept in this session alone until its version changes."""
+    kept: tuple[object, Value] | None = st.session_state.get(f"remembered_{name}")
+    if kept is None or kept[0] != version:
+        kept = st.session_state[f"remembered_{name}"] = version, make()
+    return kept[1]
 
 
 @contextmanager
@@ -73,9 +117,9 @@ def progress_bar() -> Iterator[Progress]:
 
     def update(task: str, done: int, total: int) -> None:
         nonlocal next_update
-        if monotonic() >= next_update:
+        if monotonic() >= next_update or not total:
             next_update = monotonic() + 0.15
-            slot.progress(done / max(total, 1), f"{task}: {done:,} of {total:,}")
+            slot.progress(done / max(total, 1), f"{task}: {done:,} of {total:,}" if total else task)
 
     try:
         yield update
@@ -83,7 +127,7 @@ def progress_bar() -> Iterator[Progress]:
         slot.empty()
 
 
-def _chosen(kind: str) -> str:
+def chosen(kind: str) -> str:
     return str(st.session_state.get(f"chosen_{kind}") or st.query_params.get(kind, ""))
 
 

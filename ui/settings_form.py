@@ -6,17 +6,16 @@ from typing import Any, Literal
 import streamlit as st
 
 from classifier.config import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense, Settings
-from classifier.data.health import IMBALANCE
-from classifier.errors import RunError, SettingsError
+from classifier.models import catalog
 from classifier.presets import PRESETS
-from classifier.runs.duration import expected_seconds
-from classifier.text import count
-from ui import knobs, session
+from classifier.runs.duration import copy_seconds
+from classifier.text import count, duration
+from ui import bases_view, knobs, session, start_button
 from ui.draft import Draft
-from ui.text import duration, literal
 
 _KNOBS = Settings.knobs()
-SECTIONS: dict[str, tuple[session.TrainTab | None, tuple[str, ...]]] = {
+SECTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
+    "Base and head": ("Network", ("base", "hidden_units", "regularisation")),
     "Images": ("Network", ("image_size", "color", "resize")),
     "Convolution blocks": ("Network", ("blocks",)),
     "Dense layers and output": ("Network", ("head", "head_dropout", "dense", "output")),
@@ -29,8 +28,19 @@ SECTIONS: dict[str, tuple[session.TrainTab | None, tuple[str, ...]]] = {
     ),
     "Augmentation": (
         "Augmentation",
-        ("flip", "safe_flip", "rotation", "zoom", "shift", "shear", "brightness", "contrast"),
+        (
+            "flip",
+            "safe_flip",
+            "rotation",
+            "zoom",
+            "shift",
+            "shear",
+            "brightness",
+            "contrast",
+            "copies",
+        ),
     ),
+    "Fine-tuning": (None, ("fine_tune_stages", "fine_tune_epochs", "fine_tune_rate")),
     "Stopping": (
         None,
         ("early_stopping", "patience", "monitor", "keep", "target_accuracy", "target_on"),
@@ -59,10 +69,12 @@ def show(draft: Draft) -> None:
         with column:
             _knob(draft, settings, name)
     _knob(draft, settings, "learning_rate")
-    _start(draft, settings)
+    start_button.show(draft, settings)
 
     with st.container(gap="xsmall"):
-        for title, (tab, names) in SECTIONS.items():
+        for title, (tab, every_name) in SECTIONS.items():
+            if not (names := list(filter(settings.applies, every_name))):
+                continue
             section = st.expander(title, key=f"section_{title}", on_change=partial(_toggled, title))
             if not section.open:
                 continue
@@ -72,6 +84,9 @@ def show(draft: Draft) -> None:
                         _layers(draft, settings, "blocks" if name == "blocks" else "dense")
                     else:
                         _knob(draft, settings, name, tab)
+                    _explain(draft, settings, name)
+                if "base" in names:
+                    bases_view.fetch_ahead()
     if draft.changes:
         st.button(
             f"Undo my {count(len(draft.changes), 'change')}",
@@ -81,57 +96,26 @@ def show(draft: Draft) -> None:
         )
 
 
+def _explain(draft: Draft, settings: Settings, name: str) -> None:
+    if name == "base":
+        st.caption(catalog.describe(settings.base))
+    elif name == "copies":
+        each = duration(copy_seconds(draft.dataset, settings))
+        state = "They are kept for later runs" if settings.base_passes > 1 else "None is made yet"
+        st.caption(f"Each copy adds about **{each}**. {state}.")
+
+
 def _toggled(title: str) -> None:
     if st.session_state[f"section_{title}"]:
         _reveal(SECTIONS[title][0])
 
 
-def _reveal(tab: session.TrainTab | None) -> None:
+def _reveal(tab: str | None) -> None:
     if tab:
-        session.open_train_tab(tab)
+        session.open_tab("train", tab)
 
 
-def _start(draft: Draft, settings: Settings) -> None:
-    try:
-        draft.network()
-        problem = None
-    except SettingsError as error:
-        problem = str(error)
-    clicked = st.button(
-        "Start training",
-        type="primary",
-        icon=":material/play_arrow:",
-        width="stretch",
-        disabled=bool(problem),
-    )
-    if problem:
-        st.error(literal(problem), icon=":material/error:")
-        return
-    sizes = draft.dataset.counts["train"].values()
-    used = sum(map(settings.images_used, sizes))
-    images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
-    seconds = expected_seconds(draft.dataset, settings)
-    st.caption(
-        f"About **{duration(seconds)}** on {images} training images at {settings.image_size} px."
-    )
-    if max(sizes) >= IMBALANCE * min(sizes) and settings.class_weights == "equal":
-        st.button(
-            "Classes are uneven: balance them",
-            icon=":material/balance:",
-            type="tertiary",
-            on_click=draft.balance_classes,
-            help=_KNOBS["class_weights"].help,
-        )
-    if clicked:
-        try:
-            draft.start()
-        except RunError as error:
-            st.error(literal(str(error)), icon=":material/error:")
-        else:
-            st.rerun()
-
-
-def _knob(draft: Draft, settings: Settings, name: str, tab: session.TrainTab | None = None) -> None:
+def _knob(draft: Draft, settings: Settings, name: str, tab: str | None = None) -> None:
     def change(value: Any) -> None:
         draft.change(name, value)
         _reveal(tab)

@@ -5,10 +5,18 @@ from pathlib import Path
 import streamlit as st
 
 from classifier.locations import APP_FOLDER, ASSETS
-from ui import errors
+from ui import access, errors
 
-_STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
-_PAGES = {"explore": "photo_library", "train": "monitoring", "predict": "image_search"}
+_SHEETS = (ASSETS / "markup.css", Path(__file__).with_name("style.css"))
+_STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"
+_PAGES = {
+    "explore": "photo_library",
+    "train": "monitoring",
+    "evaluate": "fact_check",
+    "predict": "image_search",
+    "export": "download",
+    "class": "school",
+}
 
 
 def show() -> None:
@@ -18,6 +26,7 @@ def show() -> None:
     pages = [
         st.Page(APP_FOLDER / "pages" / f"{name}.py", title=name.title(), icon=f":material/{icon}:")
         for name, icon in _PAGES.items()
+        if name != "class" or access.is_shared()
     ]
     # The default page has no address of its own, so a hidden one leads on to /explore.
     home = st.Page(

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from classifier.data import bursts
 from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.data.splits import MAX_VALIDATION_SHARE, MIN_VALIDATION_SHARE
@@ -68,9 +69,22 @@ def show(dataset: Dataset) -> None:
         st.caption(
             f"{grouped} come in groups, such as copies or video frames, each kept on one side."
         )
-    if facts.broken_classes:
+    warn_of_broken_groups(dataset)
+
+
+def warn_of_broken_groups(dataset: Dataset) -> None:
+    broken = dataset.snapshot.split_facts.broken_classes
+    recorded = [name for name in broken if bursts.of_class(dataset, name)]
+    if recorded:
+        st.info(
+            f"With only one burst of {literal(', '.join(recorded[:10]))}, its last part is used "
+            "for validation. Those frames are near-copies of the rest, so the score will be too "
+            "good. Record another burst, from a new angle or distance, for a truer one.",
+            icon=":material/videocam:",
+        )
+    if others := [name for name in broken if name not in recorded]:
         st.warning(
-            f"A group had to be broken for {literal(', '.join(facts.broken_classes[:10]))}, which "
+            f"A group had to be broken for {literal(', '.join(others[:10]))}, which "
             "would otherwise be on one side only. Validation will look better than it is: "
             "add pictures that differ more.",
             icon=":material/warning:",

@@ -15,7 +15,7 @@ def main(words: Sequence[str] | None = None) -> None:
         if arguments.command == "app":
             from classifier.cli.server import serve
 
-            serve(arguments.port, open_browser=not arguments.no_browser)
+            serve(arguments)
         else:
             from classifier.cli.commands import execute
 

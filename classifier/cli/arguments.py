@@ -8,6 +8,7 @@ from typing import NoReturn
 from classifier.config import Knob, Settings
 
 _DATA_HELP = "a folder, a zip or tar archive, or the bundled sample 'fashion-mnist'"
+_RUN_HELP = "a run's id or name"
 _DATASET_HELP = f"{_DATA_HELP}, or an imported dataset's name"
 
 
@@ -29,6 +30,16 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     app = command("app", "open the app in a browser (the default)")
     app.add_argument("--port", type=int, help="default: 8501, or the next free one")
     app.add_argument("--no-browser", action="store_true", help="only print the address")
+    app.add_argument("--cluster", metavar="ADDRESS", help="train on this Dask scheduler's workers")
+    sharing = app.add_argument_group("for a class")
+    sharing.add_argument(
+        "--share", action="store_true", help="give each visitor a private workspace"
+    )
+    sharing.add_argument("--no-code", action="store_true", help="let anybody join, as for a demo")
+    sharing.add_argument("--address", metavar="IP", help="listen only here; default: everywhere")
+    sharing.add_argument("--url", help="the address that visitors use, if not this computer's")
+    sharing.add_argument("--certificate", type=Path, metavar="FILE", help="serve HTTPS with this")
+    sharing.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key")
 
     inspect = command("inspect", "show a dataset's classes, splits and unreadable files")
     inspect.add_argument("data", metavar="DATA", help=_DATA_HELP)
@@ -38,7 +49,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     train = command("train", "train a model")
     train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
-    train.add_argument("--preset", help="cnn (the default), tiny or classic-*")
+    train.add_argument("--preset", help="cnn (the default), fast, accurate, tiny or classic-*")
     train.add_argument("--config", type=Path, metavar="FILE", help="settings, in JSON or TOML")
     train.add_argument("--class-names", metavar="COLUMN", help="from a table, as 'inspect' offers")
     train.add_argument("--name", help="a name for the run")
@@ -67,13 +78,40 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         )
 
     resume = command("continue", "train a run for more epochs")
-    resume.add_argument("run", metavar="RUN", help="a run's id or name")
+    resume.add_argument("run", metavar="RUN", help=_RUN_HELP)
     resume.add_argument("--epochs", type=int, required=True, help="how many more")
 
     predict = command("predict", "classify images")
-    predict.add_argument("run", metavar="RUN", help="a run's id or name")
+    predict.add_argument("run", metavar="RUN", help=f"{_RUN_HELP}, or 'imagenet' for no training")
     predict.add_argument("paths", metavar="PATH", nargs="+", help="files, folders or archives")
     predict.add_argument("--csv", type=Path, metavar="FILE", help="also write the results here")
+
+    evaluate = command("evaluate", "score a run: accuracy, each class, and its mistakes")
+    evaluate.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    where = evaluate.add_mutually_exclusive_group()
+    where.add_argument("data", metavar="DATA", nargs="?", help=f"to test on: {_DATASET_HELP}")
+    where.add_argument("--split", choices=("validation", "test"), help="default: test, if any")
+    evaluate.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML report")
+
+    export = command("export", "write a checked copy of a model, with an example of its use")
+    export.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    export.add_argument(
+        "--format",
+        default="tflite",
+        help="tflite (the default), tflite-quantised, tfjs, keras or savedmodel",
+    )
+    export.add_argument("--out", required=True, metavar="DIR", help="the folder to write")
+
+    code = command("code", "print a plain Keras script that trains a run's own CNN")
+    code.add_argument("run", metavar="RUN", help=_RUN_HELP)
+
+    save = command("save", "write a dataset, with its edits and runs, as one project file")
+    save.add_argument("data", metavar="DATA", help=_DATASET_HELP)
+    save.add_argument("file", metavar="FILE", help="such as pets.cnnproject")
+    command("open", "add a project file's dataset and runs").add_argument("file", metavar="FILE")
+
+    fetch = command("fetch", "download and convert the pretrained bases, to work offline later")
+    fetch.add_argument("--from", dest="folder", metavar="DIR", help="take the weights from here")
 
     command("runs", "list the runs")
 

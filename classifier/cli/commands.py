@@ -5,6 +5,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 from classifier import api, presets
@@ -12,9 +13,11 @@ from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import ProgressBars, printable, table
 from classifier.config import Settings
 from classifier.errors import ImageError
-from classifier.inference.predictor import predictions_csv
+from classifier.export.script import keras_script
+from classifier.inference.predictions import predictions_csv
 from classifier.parallel import Progress
 from classifier.runs.workers import Spare
+from classifier.text import count
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""
@@ -27,6 +30,12 @@ def execute(arguments: Namespace) -> None:
         "train": _train,
         "continue": _continue,
         "predict": _predict,
+        "evaluate": _evaluate,
+        "export": _export,
+        "code": _code,
+        "save": _save,
+        "open": _open,
+        "fetch": _fetch,
         "runs": _runs,
     }
     with ProgressBars() as progress:
@@ -71,6 +80,7 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
     changes |= {name: value for name, value in flags.items() if value is not None}
     presets.check(preset, changes)
     with Spare() as spare:
+        spare.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
         dataset = api.load_dataset(
             arguments.data,
             validation_share=arguments.validation_share,
@@ -102,19 +112,73 @@ def _continue(arguments: Namespace, progress: Progress) -> Output:
 
 def _describe(run: api.Run) -> Output:
     summary = run.summary()
-    rows = [[key.replace("_", " "), _shown(value)] for key, value in summary.items()]
+    shown = summary | {"seconds": round(summary["seconds"])}
+    rows = [[key.replace("_", " "), _shown(value)] for key, value in shown.items()]
     return summary, table(rows)
 
 
 def _predict(arguments: Namespace, progress: Progress) -> Output:
-    run = api.load_run(arguments.run)
-    predictions = api.predict(run, *arguments.paths, progress=progress)
+    predictions = api.predict(arguments.run, *arguments.paths, progress=progress)
     if not predictions:
         raise ImageError("No images were found there. Name image files, a folder or an archive.")
     if arguments.csv:
-        arguments.csv.write_bytes(predictions_csv(predictions, run.classes))
-    rows = [[p.path, _shown(p.confidence), p.label or f"error: {p.error}"] for p in predictions]
-    return [prediction.summary() for prediction in predictions], table(rows)
+        arguments.csv.write_bytes(predictions_csv(predictions))
+    rows = (
+        [
+            p.path,
+            _shown(p.confidence),
+            p.label or f"error: {p.error}",
+            "(unfamiliar)" * p.unfamiliar,
+        ]
+        for p in predictions
+    )
+    return [prediction.summary() for prediction in predictions], table(list(rows))
+
+
+def _evaluate(arguments: Namespace, progress: Progress) -> Output:
+    from classifier.evaluation import advice, report
+
+    run = api.load_run(arguments.run)
+    result = api.evaluate(run, arguments.data, split=arguments.split, progress=progress)
+    if arguments.report:
+        arguments.report.write_text(report.as_html(run, result), encoding="utf-8")
+    rows = [[name, *map(_shown, astuple(score))] for name, score in result.per_class.items()]
+    readings = [f"{each.reading} {each.remedy}".strip() for each in advice.read_curves(run)]
+    lines = [
+        *map(printable, result.describe()),
+        table([["class", "precision", "recall", "F1", "images"], *rows]),
+        *readings,
+    ]
+    return {"run": run.id, **result.summary(), "advice": readings}, "\n\n".join(lines)
+
+
+def _export(arguments: Namespace, progress: Progress) -> Output:
+    export = api.export(arguments.run, arguments.format, arguments.out, progress=progress)
+    return export.summary(), printable(f"Wrote {export.folder}. {export.check.describe()}")
+
+
+def _code(arguments: Namespace, progress: Progress) -> Output:
+    run = api.load_run(arguments.run)
+    script = keras_script(run.settings, len(run.classes))
+    return {"script": script}, script.rstrip()
+
+
+def _save(arguments: Namespace, progress: Progress) -> Output:
+    dataset = api.load_dataset(arguments.data, progress=progress)
+    api.save_project(dataset, arguments.file, progress=progress)
+    return {"file": arguments.file}, printable(f"Wrote {arguments.file}.")
+
+
+def _open(arguments: Namespace, progress: Progress) -> Output:
+    dataset = api.open_project(arguments.file, progress=progress)
+    runs = [run.name for run in api.list_runs() if run.info.dataset_id == dataset.id]
+    text = f"Opened '{dataset.name}', with {count(len(runs), 'run')}."
+    return {"dataset": dataset.name, "runs": runs}, printable(text)
+
+
+def _fetch(arguments: Namespace, progress: Progress) -> Output:
+    names = api.fetch_bases(arguments.folder, progress=progress)
+    return names, f"Ready to use offline: {', '.join(names)}."
 
 
 def _runs(arguments: Namespace, progress: Progress) -> Output:

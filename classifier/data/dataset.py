@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from classifier.data import splits
 from classifier.data.names import SPLITS, Split, natural_order
 from classifier.data.pack import Pack
-from classifier.data.pixels import PixelCache, PixelRows
+from classifier.data.pixels import pixel_cache
 from classifier.data.records import About, Contents, ImageRecord
+from classifier.data.rows import Rows
 from classifier.errors import DatasetError, StorageError
 from classifier.images import InputSpec
 from classifier.parallel import Progress, no_progress
@@ -66,9 +67,10 @@ class Snapshot:
 class Dataset:
     """A handle on a dataset's folder. It always reflects what is stored."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workspace: Workspace | None = None) -> None:
         self.folder = folder
-        self.workspace = Workspace(folder.parent.parent)
+        self.workspace = workspace or Workspace(folder.parent.parent)
+        """Where its runs go. A handed-out dataset itself lies elsewhere."""
         self.about = About.read(folder / ABOUT_FILE)
         self.pack = Pack(folder)
 
@@ -105,6 +107,7 @@ class Dataset:
         return self.snapshot.by_split[split]
 
     def rename(self, name: str) -> None:
+        self.check_editable()
         with self.workspace.lock("datasets"):
             About.read(self.folder / ABOUT_FILE)  # Raises if the dataset has been deleted.
             others = [other for other in list_datasets(self.workspace) if other.id != self.id]
@@ -113,8 +116,8 @@ class Dataset:
 
     def pixels(
         self, digests: Sequence[str], spec: InputSpec, progress: Progress = no_progress
-    ) -> PixelRows:
-        return PixelCache(self.pack, spec).load(digests, self.snapshot.by_digest, progress)
+    ) -> Rows:
+        return pixel_cache(self.pack, spec).load(digests, self.snapshot.by_digest, progress)
 
     @property
     def is_trainable(self) -> bool:
@@ -127,6 +130,13 @@ class Dataset:
                 "Add images to it on the Explore page."
             )
 
+    def check_editable(self) -> None:
+        if self.about.handed_out:
+            raise DatasetError(
+                f"'{self.name}' was handed out to the whole class, so it can't be changed. "
+                "Add a dataset of your own to edit."
+            )
+
     def store(self, contents: Contents) -> None:
         """For `Editor`, which holds the lock and keeps the undo history."""
         contents.write(self.folder / CONTENTS_FILE)
@@ -134,6 +144,7 @@ class Dataset:
 
     def delete(self) -> None:
         """Delete the dataset and its caches. Its runs still predict."""
+        self.check_editable()
         self.workspace.discard(self.folder)
 
     def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
@@ -150,7 +161,7 @@ class Dataset:
         return snapshot
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=16)
 def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
     """Holds a dataset's latest snapshot, under the version of the file that it came from."""
     return {}
@@ -158,9 +169,15 @@ def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
 
 def list_datasets(workspace: Workspace) -> list[Dataset]:
     """Newest first."""
-    datasets = open_each(workspace.datasets, Dataset)
+    opened = partial(Dataset, workspace=workspace)
+    datasets = [dataset for shelf in _shelves(workspace) for dataset in open_each(shelf, opened)]
     return sorted(datasets, key=lambda dataset: dataset.about.created, reverse=True)
 
 
 def find_dataset(workspace: Workspace, id_or_name: str) -> Dataset | None:
-    return find(workspace.datasets, id_or_name, Dataset)
+    opened = partial(Dataset, workspace=workspace)
+    return next(filter(None, (find(s, id_or_name, opened) for s in _shelves(workspace))), None)
+
+
+def _shelves(workspace: Workspace) -> list[Path]:
+    return [workspace.datasets, *([workspace.handouts.datasets] if workspace.is_guest else [])]

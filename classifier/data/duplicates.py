@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.data.grouping import connect
-from classifier.data.pixels import PixelCache, PixelRows
 from classifier.data.quality import is_blank
 from classifier.data.records import ImageRecord
+from classifier.data.rows import RowCache, Rows
 from classifier.images import InputSpec, Pixels
 
 FINGERPRINT = InputSpec(32, "rgb", "squash")
@@ -31,7 +31,7 @@ _MAX_PIXEL_GAP = 48
 """A spot that differs by more is another picture, however alike the rest is."""
 
 
-def mark_duplicates(images: Sequence[ImageRecord], cache: PixelCache) -> list[ImageRecord]:
+def mark_duplicates(images: Sequence[ImageRecord], cache: RowCache) -> list[ImageRecord]:
     """Set each image's `picture` and `scene`. The cache must hold their fingerprints."""
     copies, look_alikes = _links(images, cache)
     picture = connect(copies)
@@ -47,7 +47,7 @@ def mark_duplicates(images: Sequence[ImageRecord], cache: PixelCache) -> list[Im
 
 
 def _links(
-    images: Sequence[ImageRecord], cache: PixelCache
+    images: Sequence[ImageRecord], cache: RowCache
 ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     by_digest = {image.digest: image for image in images if not is_blank(image.quality)}
     images = [by_digest[digest] for digest in sorted(by_digest)]
@@ -68,6 +68,8 @@ def _links(
         other = neighbours[row, column]
         pair = images[row].digest, images[other].digest
         distance = distances[row, column]
+        if images[row].burst and images[row].burst == images[other].burst:
+            continue  # Frames of one recording are meant to be alike.
         if distance < limit[row, column] and _colours_match(pixels[row], pixels[other], waves):
             copies.append(pair)
         elif distance < _SAME_SCENE and images[row].label == images[other].label:
@@ -90,7 +92,7 @@ def _colours_match(first: Pixels, second: Pixels, waves: int) -> bool:
     return bool(gap.max() <= _MAX_PIXEL_GAP and gap.mean() <= _MAX_PIXEL_GAP / 4)
 
 
-def _edges(pixels: PixelRows, wave_count: int) -> tuple[Floats, Floats]:
+def _edges(pixels: Rows, wave_count: int) -> tuple[Floats, Floats]:
     """Unit vectors of each picture's cosine waves, weighted by frequency as a gradient is."""
     side = FINGERPRINT.size
     waves = np.arange(wave_count)

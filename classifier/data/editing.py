@@ -13,7 +13,7 @@ from classifier.data import intake, names, splits
 from classifier.data.dataset import CONTENTS_FILE, Dataset
 from classifier.data.duplicates import FINGERPRINT, mark_duplicates
 from classifier.data.layout import MAX_CLASSES, Skipped
-from classifier.data.pixels import PixelCache
+from classifier.data.pixels import pixel_cache
 from classifier.data.records import Contents, ImageRecord, SplitPlan
 from classifier.data.sources import Source
 from classifier.errors import DatasetError
@@ -85,14 +85,16 @@ class Editor:
             self._store("Split the images again", plan=plan)
 
     def add_images(
-        self, source: Source, label: str, progress: Progress = no_progress
+        self, source: Source, label: str, progress: Progress = no_progress, burst: str = ""
     ) -> list[Skipped]:
         """Add every image of a source to a class. Returns the files that were not added."""
         dataset = self._dataset
         with self._locked() as contents:
             label = self._class_called(label)
             stored = dataset.snapshot.by_digest
-            listing, records = intake.copy_source(source, dataset.pack, stored, progress)
+            listing, records = intake.copy_source(
+                source, dataset.workspace, dataset.pack, stored, progress
+            )
             skipped = [
                 *listing.unreadable,
                 *(Skipped(p, "It is not an image.") for p in listing.tables),
@@ -106,9 +108,9 @@ class Editor:
                     skipped.append(Skipped(path, f"It is already in '{present[record.digest]}'."))
                 else:
                     present[record.digest] = label
-                    images.append(replace(record, id=len(images), label=label))
+                    images.append(replace(record, id=len(images), label=label, burst=burst))
             if added := len(images) - len(contents.images):
-                cache = PixelCache(dataset.pack, FINGERPRINT)
+                cache = pixel_cache(dataset.pack, FINGERPRINT)
                 cache.load(list(stored), stored, progress)
                 what = f"Added {count(added, 'image')} to '{label}'"
                 self._store(what, images=mark_duplicates(images, cache))
@@ -133,6 +135,7 @@ class Editor:
 
     @contextmanager
     def _locked(self) -> Iterator[Contents]:
+        self._dataset.check_editable()
         with self._dataset.workspace.lock(f"edit-{self._dataset.id}"):
             yield self._dataset.contents
 

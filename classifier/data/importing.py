@@ -13,7 +13,7 @@ from classifier.data.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_dat
 from classifier.data.duplicates import FINGERPRINT, mark_duplicates
 from classifier.data.layout import Corrections, Layout, understand
 from classifier.data.pack import Pack
-from classifier.data.pixels import PixelCache
+from classifier.data.pixels import pixel_cache
 from classifier.data.records import About, Contents, SplitPlan
 from classifier.data.sources import Source
 from classifier.errors import DatasetError, StorageError
@@ -51,7 +51,7 @@ def create_empty(workspace: Workspace, name: str) -> Dataset:
     """A dataset to fill by hand."""
     folder = workspace.new_scratch()
     try:
-        return _publish(workspace, folder, Contents(), About(name=name, created=datetime.now(UTC)))
+        return publish(workspace, folder, Contents(), About(name=name, created=datetime.now(UTC)))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -67,7 +67,9 @@ class StagedImport:
         self.pack = Pack(self._folder)
         self._layouts: dict[str, Layout] = {}
         try:
-            self._listing, self.records = intake.copy_source(source, self.pack, {}, progress)
+            self._listing, self.records = intake.copy_source(
+                source, workspace, self.pack, {}, progress
+            )
         except BaseException:
             self.discard()
             raise
@@ -87,13 +89,13 @@ class StagedImport:
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
             label, split = layout.placed.get(path, (None, None))
             images.append(replace(self.records[path], id=number, label=label, source_split=split))
-        images = mark_duplicates(images, PixelCache(self.pack, FINGERPRINT))
+        images = mark_duplicates(images, pixel_cache(self.pack, FINGERPRINT))
         contents = Contents(images=splits.assign(images, plan), plan=plan, skipped=layout.skipped)
         about = About(name=name, created=datetime.now(UTC), credit=self._credit, origin=origin)
-        return _publish(self._workspace, self._folder, contents, about)
+        return publish(self._workspace, self._folder, contents, about)
 
 
-def _publish(workspace: Workspace, folder: Path, contents: Contents, about: About) -> Dataset:
+def publish(workspace: Workspace, folder: Path, contents: Contents, about: About) -> Dataset:
     contents.write(folder / CONTENTS_FILE)
     with workspace.lock("datasets"):
         name = unique_name(about.name, list_datasets(workspace))

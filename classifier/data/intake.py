@@ -6,17 +6,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+from classifier import quotas
 from classifier.data import quality, tables
 from classifier.data.duplicates import FINGERPRINT
 from classifier.data.layout import Listing, Skipped
 from classifier.data.pack import Pack, digest_of
-from classifier.data.pixels import PixelCache
+from classifier.data.pixels import pixel_cache
 from classifier.data.reading import is_worth_reading, read_images
 from classifier.data.records import ImageRecord
 from classifier.data.sources import Source
 from classifier.errors import DatasetError, ImageError
 from classifier.images import Decoded, Pixels, to_pixels
 from classifier.parallel import Progress
+from classifier.workspace import Workspace
 
 Description = TypeVar("Description")
 
@@ -29,10 +31,16 @@ def list_source(source: Source, progress: Progress) -> Listing:
 
 
 def copy_source(
-    source: Source, pack: Pack, stored: Mapping[str, ImageRecord], progress: Progress
+    source: Source,
+    workspace: Workspace,
+    pack: Pack,
+    stored: Mapping[str, ImageRecord],
+    progress: Progress,
 ) -> tuple[Listing, dict[str, ImageRecord]]:
     """Append a source's images to a pack that holds `stored`. Returns their records by path."""
-    needed = sum(file.size for file in filter(is_worth_reading, source.files)) + _SPARE_DISK_BYTES
+    needed = sum(file.size for file in filter(is_worth_reading, source.files))
+    quotas.check_disk(workspace, needed)
+    needed += _SPARE_DISK_BYTES
     if needed > (free := shutil.disk_usage(pack.path.parent).free):
         raise DatasetError(
             f"Importing '{source.name}' needs {needed / 1e9:.1f} GB, and the disk has "
@@ -48,7 +56,7 @@ def copy_source(
         facts = len(content), decoded.width, decoded.height, decoded.mode, measured
         return ImageRecord(0, "", digest, 0, *facts), fingerprint
 
-    with pack.path.open("ab") as stream, PixelCache(pack, FINGERPRINT).appending() as remember:
+    with pack.path.open("ab") as stream, pixel_cache(pack, FINGERPRINT).appending() as remember:
 
         def store(path: str, content: bytes, described: tuple[ImageRecord, Pixels]) -> None:
             record, fingerprint = described

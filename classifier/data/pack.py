@@ -55,6 +55,9 @@ class Pack:
         self.keep_reduced(image.digest, decoded.picture, image.length)
         return decoded.picture
 
+    def pixels(self, image: ImageRecord, spec: images.InputSpec) -> images.Pixels:
+        return images.to_pixels(self.picture(image, spec.size), spec)
+
     def keep_reduced(self, digest: str, picture: Image.Image, original_length: int) -> None:
         """Cache a large photo's preview. The cache never outgrows the originals."""
         if picture.width * picture.height * len(picture.getbands()) > original_length:

@@ -34,6 +34,8 @@ class ImageRecord:
     split: Split | None = None
     """None for an image that is unlabelled or excluded."""
     excluded: bool = False
+    burst: str = ""
+    """Shared by the frames of one recording from a camera, which are in order."""
 
 
 class SplitPlan(BaseModel):
@@ -53,6 +55,8 @@ class About(Document):
     credit: str = ""
     origin: str | None = None
     """Identifies the source, so that the same one is imported once."""
+    handed_out: bool = False
+    """A teacher's dataset, which a class shares and nobody edits."""
 
 
 class Contents(Document):

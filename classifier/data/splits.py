@@ -74,11 +74,13 @@ def _pool(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
 
 
 def _groups(pool: Sequence[ImageRecord], plan: SplitPlan) -> list[str]:
+    # Before a still camera every burst looks alike, and together they couldn't be divided.
+    groups = [image.burst or image.scene for image in pool]
     if not plan.keep_subfolders:
-        return [image.scene for image in pool]
-    inside = zip(pool, _subfolders(pool), strict=True)
-    joined = connect((image.scene, f"/{folder}") for image, folder in inside if folder)
-    return [joined.get(image.scene, image.scene) for image in pool]
+        return groups
+    inside = zip(groups, _subfolders(pool), strict=True)
+    joined = connect((group, f"/{folder}") for group, folder in inside if folder)
+    return [joined.get(group, group) for group in groups]
 
 
 def _subfolders(pool: Sequence[ImageRecord]) -> list[str]:

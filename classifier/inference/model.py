@@ -1,45 +1,66 @@
-"""Run a saved model. Final scores and predictions both come from here, so they agree."""
+"""A saved model. Final scores and predictions both come from here, so they agree."""
 
-import queue
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
-from numpy.typing import NDArray
 
+from classifier import litert
 from classifier.images import Pixels
-from classifier.parallel import map_in_threads
+from classifier.litert import Floats, Network
+from classifier.models.head import Head, softmax
+from classifier.parallel import Progress, map_in_threads, no_progress
+from classifier.runs.run import RunFiles
 
-Probabilities = NDArray[np.float32]
+
+class Seen(NamedTuple):
+    """For one image, or a row for each of several."""
+
+    logits: Floats
+    embedding: Floats
 
 
+@dataclass(frozen=True)
 class Model:
-    """Safe to call from many threads: each call borrows an interpreter of its own."""
+    bodies: Sequence[Network]
+    top: Head | Network
+    """A head reads the bases' embeddings. An own CNN's top reads its cells."""
+    temperature: float = 1.0
 
-    def __init__(self, content: bytes) -> None:
-        self._content = content
-        self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        Interpreter(model_content=content)  # Raises ValueError for a damaged file.
+    @classmethod
+    def open(cls, files: RunFiles, bodies: int, temperature: float = 1.0) -> "Model":
+        top = Head.read(files.head) if files.head.exists() else litert.load(files.top)
+        return cls([litert.load(files.body(number)) for number in range(bodies)], top, temperature)
 
-    def classify(self, pixels: Pixels) -> Probabilities:
-        """The probability of each class for one image."""
-        try:
-            interpreter, source, target = self._idle.get_nowait()
-        except queue.Empty:
-            interpreter, source, target = self._new_interpreter()
-        interpreter.set_tensor(source, pixels[None].astype(np.float32))
-        interpreter.invoke()
-        output: Probabilities = interpreter.get_tensor(target)[0]
-        self._idle.put((interpreter, source, target))
-        # One sigmoid gives the probability of the second class.
-        return np.concatenate([1 - output, output]) if len(output) == 1 else output
+    def see(self, pixels: Pixels) -> Seen:
+        if isinstance(self.top, Head):
+            embedding = np.concatenate([body.run(pixels)[0] for body in self.bodies])
+            return Seen(self.top.logits(embedding), embedding)
+        embedding, cells = self.bodies[0].run(pixels, slice(litert.CELLS + 1))
+        return Seen(self.top.run(cells)[0], embedding)
 
-    def classify_all(self, images: Iterable[Pixels]) -> Probabilities:
-        return np.array(list(map_in_threads(self.classify, images)), np.float32)
+    def see_all(
+        self, images: Iterable[Pixels], total: int, progress: Progress = no_progress
+    ) -> Seen:
+        seen = []
+        for each in map_in_threads(self.see, images):
+            seen.append(each)
+            progress("Classifying images", len(seen), total)
+        return Seen(np.array([s.logits for s in seen]), np.array([s.embedding for s in seen]))
 
-    def _new_interpreter(self) -> tuple[Any, int, int]:
-        interpreter = Interpreter(model_content=self._content, num_threads=1)
-        interpreter.allocate_tensors()
-        [source], [target] = interpreter.get_input_details(), interpreter.get_output_details()
-        return interpreter, source["index"], target["index"]
+    def probabilities(self, logits: Floats) -> Floats:
+        return softmax(logits / np.float32(self.temperature))
+
+    def logits_of(self, cells: Sequence[Floats]) -> Floats:
+        """From each body's cells, which a heatmap changes."""
+        if isinstance(self.top, Head):
+            return self.top.logits(np.concatenate([grid.mean(axis=(0, 1)) for grid in cells]))
+        return self.top.run(cells[0])[0]
+
+
+def decide(probabilities: Floats, threshold: float) -> np.typing.NDArray[np.intp]:
+    """The chosen class of each row. The threshold counts only with two classes."""
+    if probabilities.shape[-1] == 2:
+        return np.asarray(probabilities[..., 1] > threshold, np.intp)
+    return np.asarray(probabilities.argmax(axis=-1))

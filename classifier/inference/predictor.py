@@ -1,93 +1,82 @@
-"""Classify people's files with a run's saved model."""
+"""Classify people's files, with a run's model or with a base's own ImageNet classes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from natsort import natsorted
 
 from classifier import images
+from classifier.bases.store import BaseFiles
+from classifier.config import BASE_SIDE
 from classifier.data import sources
 from classifier.data.reading import read_images
 from classifier.data.sources import Source
 from classifier.errors import ImageError, RunError
-from classifier.inference.model import Model
+from classifier.inference.familiar import Familiar
+from classifier.inference.model import Model, decide
+from classifier.inference.predictions import Neighbour, Pictures, Prediction
+from classifier.locations import ASSETS
+from classifier.models.catalog import LARGE
+from classifier.models.head import Head
 from classifier.parallel import Progress, no_progress
-from classifier.runs.run import Run
-from classifier.spreadsheet import to_csv
+from classifier.runs.records import Manifest
+from classifier.runs.run import Run, open_run
+from classifier.workspace import Workspace, find
+
+IMAGENET = "imagenet"
+"""Stands where a run's name would."""
+IMAGENET_BASE = LARGE
 
 
 @dataclass(frozen=True)
-class Pictures:
-    """JPEG thumbnails of an image, and of the pixels that the network was given."""
-
-    original: bytes
-    seen: bytes
-    width: int
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """An unreadable file has an `error` and no label."""
-
-    path: str
-    probabilities: dict[str, float] = field(default_factory=dict)
-    error: str | None = None
-    pictures: Pictures | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def label(self) -> str | None:
-        return max(self.probabilities, key=self.probabilities.__getitem__, default=None)
-
-    @property
-    def confidence(self) -> float | None:
-        return max(self.probabilities.values(), default=None)
-
-    def summary(self) -> dict[str, Any]:
-        if self.error:
-            return {"path": self.path, "error": self.error}
-        return {
-            "path": self.path,
-            "label": self.label,
-            "confidence": self.confidence,
-            "probabilities": self.probabilities,
-        }
-
-
-@lru_cache(maxsize=3)
-def _load(path: Path, modified: int) -> Model:
-    return Model(path.read_bytes())
-
-
 class Predictor:
-    def __init__(self, run: Run) -> None:
-        manifest = run.manifest
-        if not manifest:
-            fix = "Wait for it to finish" if run.is_active else "Continue it, or pick another run"
-            raise RunError(f"'{run.name}' has no saved model yet. {fix}.")
-        self.classes, self.spec = manifest.classes, manifest.input
-        try:
-            self.version = run.files.litert_model, run.files.litert_model.stat().st_mtime_ns
-            self._model = _load(*self.version)
-        except (OSError, ValueError) as error:
-            raise RunError(
-                f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
-            ) from error
+    classes: list[str]
+    spec: images.InputSpec
+    model: Model
+    version: str
+    """Changes whenever the predictions would."""
+    threshold: float = 0.5
+    familiar: Familiar | None = None
+    training: Sequence[Neighbour] = field(default=(), repr=False)
+
+    @classmethod
+    def of(cls, run: Run) -> "Predictor":
+        predictor, threshold = _load(run.folder, saved_model(run).saved.isoformat()), run.threshold
+        return replace(predictor, threshold=threshold, version=f"{predictor.version}/{threshold}")
+
+    @classmethod
+    def of_imagenet(cls, files: BaseFiles) -> "Predictor":
+        model = Model([files.network], _imagenet_head(files.imagenet_head))
+        classes = (ASSETS / "imagenet-classes.txt").read_text(encoding="utf-8").splitlines()
+        return cls(classes, images.InputSpec(BASE_SIDE, "rgb", "crop"), model, files.base.name)
+
+    def predict_pixels(self, pixels: images.Pixels) -> Prediction:
+        logits, embedding = self.model.see(pixels)
+        probabilities = self.model.probabilities(logits)
+        unfamiliar, nearest = self.familiar.judge(embedding) if self.familiar else (False, [])
+        return Prediction(
+            path="",
+            label=self.classes[decide(probabilities, self.threshold)],
+            probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
+            unfamiliar=unfamiliar,
+            nearest=tuple(self.training[position] for position in nearest),
+        )
+
+    def pixels_of(self, content: bytes) -> images.Pixels:
+        return images.to_pixels(images.decode(content, self.spec.size).picture, self.spec)
 
     def predict_source(
         self, source: Source, progress: Progress = no_progress, with_pictures: bool = False
     ) -> Iterator[Prediction]:
         def classify(content: bytes, decoded: images.Decoded) -> Prediction:
             pixels = images.to_pixels(decoded.picture, self.spec)
-            probabilities = dict(
-                zip(self.classes, self._model.classify(pixels).tolist(), strict=True)
-            )
+            prediction = self.predict_pixels(pixels)
             if not with_pictures:
-                return Prediction("", probabilities)
+                return prediction
             original, seen = map(images.thumbnail, (decoded.picture, images.to_picture(pixels)))
-            return Prediction("", probabilities, pictures=Pictures(original, seen, decoded.width))
+            return replace(prediction, pictures=Pictures(original, seen, decoded.width))
 
         for reading in read_images(source, classify, progress, self.spec.size):
             if isinstance(reading.outcome, ImageError):
@@ -116,10 +105,41 @@ class Predictor:
         return predictions
 
 
-def predictions_csv(predictions: Iterable[Prediction], classes: Sequence[str]) -> bytes:
-    header = ["path", "label", "confidence", *(f"p({name})" for name in classes), "error"]
-    rows = (
-        [p.path, p.label, p.confidence, *map(p.probabilities.get, classes), p.error]
-        for p in predictions
+def predictor_named(workspace: Workspace, name: str) -> Predictor:
+    """A run's id or name, or `IMAGENET` once its base is ready."""
+    if means_imagenet(workspace, name):
+        return Predictor.of_imagenet(BaseFiles(workspace, IMAGENET_BASE))
+    return Predictor.of(open_run(workspace, name))
+
+
+def means_imagenet(workspace: Workspace, name: str) -> bool:
+    return name == IMAGENET and not find(workspace.runs, name, Run)
+
+
+def saved_model(run: Run) -> Manifest:
+    if manifest := run.manifest:
+        return manifest
+    fix = "Wait for it to finish" if run.is_active else "Continue it, or pick another run"
+    raise RunError(f"'{run.name}' has no saved model yet. {fix}.")
+
+
+@lru_cache(maxsize=8)
+def _load(folder: Path, saved: str) -> Predictor:
+    run = Run(folder)
+    manifest = saved_model(run)
+    try:
+        model = Model.open(run.files, manifest.bodies, manifest.temperature)
+    except (OSError, ValueError) as error:
+        raise RunError(
+            f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
+        ) from error
+    training = [
+        Neighbour(e.path, e.digest, run.classes[e.label]) for e in run.examples.splits["train"]
+    ]
+    familiar = Familiar.read(run.files.familiar)
+    return Predictor(
+        run.classes, manifest.input, model, f"{folder}/{saved}", 0.5, familiar, training
     )
-    return to_csv([header, *rows])
+
+
+_imagenet_head = lru_cache(maxsize=3)(Head.read)

@@ -9,6 +9,7 @@ import psutil
 from classifier.config import Block, Settings
 from classifier.errors import SettingsError
 from classifier.images import InputSpec
+from classifier.models.catalog import parts_of
 
 Shape = tuple[int, ...]
 
@@ -68,6 +69,10 @@ def design(settings: Settings, classes: int) -> Architecture:
     """Raise `SettingsError` for a network that can't exist."""
     network = Architecture(InputSpec.of(settings).shape)
     network.add("Input", "Rescaling", scale=1 / 255)
+    if settings.is_pretrained:
+        _add_base(network, settings)
+        _add_dense(network, "Output", classes, "softmax")
+        return network
     for number, block in enumerate(settings.blocks, start=1):
         _add_block(network, f"Block {number}", block)
 
@@ -102,6 +107,21 @@ def check_memory(network: Architecture, batch_size: int) -> None:
             f"Training would need about {needed / 1e9:.0f} GB of memory, and this computer can "
             f"spare {usable / 1e9:.0f} GB. Use a smaller batch, smaller images or fewer filters."
         )
+
+
+def _add_base(network: Architecture, settings: Settings) -> None:
+    parts = parts_of(settings.base)
+    if settings.fine_tune_stages and not (len(parts) == 1 and parts[0].plan):
+        raise SettingsError(
+            "Only a single convolutional base can be fine-tuned. Choose a MobileNet or "
+            "EfficientNet, or set the stages to fine-tune to 0."
+        )
+    for base in parts:
+        shape = (base.grid, base.grid, base.features)
+        network.layers.append(Layer(base.title, "Pretrained", shape, {}, base.parameters))
+    network.add("Pooling", "GlobalAveragePooling2D", (sum(base.features for base in parts),))
+    if settings.hidden_units:
+        _add_dense(network, "Hidden", settings.hidden_units, "relu")
 
 
 def _add_block(network: Architecture, stage: str, block: Block) -> None:

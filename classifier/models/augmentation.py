@@ -8,6 +8,7 @@ from classifier.config import Settings
 from classifier.images import Pixels
 
 ORIENTATIONS = 4
+SETTINGS = ("flip", "rotation", "zoom", "shift", "shear", "brightness", "contrast")
 
 
 def augment(
@@ -15,17 +16,14 @@ def augment(
 ) -> tuple[Pixels, NDArray[np.int32]]:
     """Return changed copies, and the orientation of each: 0 as it was, 1 to 3 if flipped."""
     count, size = batch.shape[:2]
-    moves = settings.flip != "none" or any(
-        (settings.rotation, settings.zoom, settings.shift, settings.shear)
-    )
     orientations = np.zeros(count, np.int32)
-    if moves:
+    if settings.moves_images:
         warps, orientations = _random_warps(count, size, settings, random)
         source, batch = batch, np.empty_like(batch)
         for image, warp, target in zip(source, warps, batch, strict=True):
             cv2.warpAffine(image, warp, (size, size), target, borderMode=cv2.BORDER_REPLICATE)
     if settings.brightness or settings.contrast:
-        batch = batch if moves else batch.copy()
+        batch = batch if settings.moves_images else batch.copy()
         limits = np.array([settings.brightness, settings.contrast])
         factors = (1 + limits * random.uniform(-1, 1, (count, 2))).tolist()
         for image, (brightness, contrast) in zip(

@@ -1,8 +1,8 @@
-"""The rules by which `cnn` and `tiny` fit themselves to a dataset."""
+"""The rules by which presets fit themselves to a dataset."""
 
 import math
 
-from classifier.config import Block, Settings
+from classifier.config import BASE_SIDE, BaseChoice, Block, Settings
 from classifier.data.profile import Profile
 from classifier.hardware import has_bfloat16
 
@@ -57,6 +57,19 @@ def tiny(profile: Profile) -> Settings:
         head="flatten",
         epochs=_epochs(900, share * profile.images, batch_size=32, most=30),
         training_share=share,
+    )
+
+
+def pretrained(base: BaseChoice, profile: Profile) -> Settings:
+    batch_size = 64 if profile.images >= 400 else 16
+    return Settings(
+        base=base,
+        image_size=BASE_SIDE,
+        epochs=max(_epochs(600, profile.images, batch_size, most=50), 8),
+        batch_size=batch_size,
+        learning_rate=3e-3,
+        schedule="cosine",
+        keep="last",
     )
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 from statistics import median
 
 from classifier import hardware
+from classifier.bases import store
+from classifier.bases.features import feature_cache
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.errors import StorageError
 from classifier.models.architecture import Architecture, design
+from classifier.models.catalog import Base, parts_of
 from classifier.runs.run import Run
 from classifier.workspace import Workspace
 
@@ -27,9 +30,15 @@ _START_AND_SAVE_SECONDS = 4
 _SAVING_PER_PARAMETER = 4e-7
 _PREPARING_PER_IMAGE = 4e-4
 _RUNS_REMEMBERED = 3
+_HEAD_SECONDS, _HEAD_PER_IMAGE = 0.8, 1e-4
+_DECODING_MILLISECONDS = 1.5
+_CONVERSION_SECONDS = 10
+_TUNING_PER_STAGE = 1.2
 
 
 def expected_seconds(dataset: Dataset, settings: Settings) -> float:
+    if settings.is_pretrained:
+        return _transfer_seconds(dataset, settings)
     network, counts = design(settings, len(dataset.classes)), dataset.counts
     training = sum(map(settings.images_used, counts["train"].values()))
     epoch = _epoch_seconds(network, settings, training, counts["validation"].total())
@@ -39,6 +48,36 @@ def expected_seconds(dataset: Dataset, settings: Settings) -> float:
         + _SAVING_PER_PARAMETER * network.parameters
         + _PREPARING_PER_IMAGE * (training + counts["validation"].total() + counts["test"].total())
     )
+
+
+def copy_seconds(dataset: Dataset, settings: Settings) -> float:
+    """For one augmented copy of each training image to go through the base."""
+    training = sum(map(settings.images_used, dataset.counts["train"].values()))
+    return training * sum(map(_seconds_per_image, parts_of(settings.base)))
+
+
+def _transfer_seconds(dataset: Dataset, settings: Settings) -> float:
+    labelled = [image.digest for image in dataset.snapshot.images if image.split]
+    training = [image.digest for image in dataset.images("train")]
+    parts, seconds = parts_of(settings.base), _HEAD_SECONDS + _HEAD_PER_IMAGE * len(labelled)
+    for base in parts:
+        for copy in range(settings.base_passes):
+            lacking = feature_cache(dataset, base, settings, copy).lacks(
+                training if copy else labelled
+            )
+            seconds += len(lacking) * _seconds_per_image(base)
+    seconds += _CONVERSION_SECONDS * len(store.missing(dataset.workspace, parts))
+    if settings.fine_tune_stages:
+        passes = 2 + settings.fine_tune_epochs * (1 + _TUNING_PER_STAGE * settings.fine_tune_stages)
+        seconds += _CONVERSION_SECONDS + passes * copy_seconds(dataset, settings)
+    return seconds
+
+
+def _seconds_per_image(base: Base) -> float:
+    cores = (
+        min(hardware.usable_cores(), 8) * hardware.multiplications_per_second() / _REFERENCE_SPEED
+    )
+    return (base.milliseconds + _DECODING_MILLISECONDS) / 1000 / cores
 
 
 def _epoch_seconds(network: Architecture, settings: Settings, training: int, checked: int) -> float:
@@ -52,7 +91,7 @@ def _epoch_seconds(network: Architecture, settings: Settings, training: int, che
 def _slowness(workspace: Workspace, settings: Settings) -> float:
     """Against the reference. Recent runs know best: they have seen the GPU, if there is one."""
     ended = []
-    for path in workspace.runs.glob("*/outcome.json"):
+    for path in workspace.runs.glob("*/top.tflite"):  # Which only an own CNN has.
         with suppress(FileNotFoundError):
             ended.append((path.stat().st_mtime_ns, path.parent))
     recent = sorted(ended, reverse=True)[:_RUNS_REMEMBERED]
@@ -71,7 +110,7 @@ def _slowness_of(folder: Path, version: int) -> float | None:
         history, splits = run.history, run.examples.splits
     except StorageError:
         return None
-    if not history.pace or len(history.curve("train", whole=False)) < 5:
+    if not history.pace or not run.outcome or run.outcome.seconds < _START_AND_SAVE_SECONDS:
         return None  # Too short to tell.
     network, training = design(run.settings, len(run.classes)), len(splits["train"])
     reference = _epoch_seconds(network, run.settings, training, len(splits["validation"]))

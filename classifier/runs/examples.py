@@ -1,19 +1,23 @@
 """The images that a run uses."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.data.names import SPLITS, Split
-from classifier.data.pixels import PixelRows
 from classifier.data.records import ImageRecord
+from classifier.data.rows import Rows
 from classifier.images import InputSpec
 from classifier.parallel import Progress
 from classifier.runs.records import Example, Examples
 from classifier.runs.run import Run
+
+_REFERENCE_IMAGES = 3000
 
 
 def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
@@ -37,15 +41,31 @@ def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
     )
 
 
-def example_pixels(run: Run, progress: Progress) -> dict[Split, PixelRows]:
-    splits = run.examples.splits
-    digests = [example.digest for examples in splits.values() for example in examples]
+def example_pixels(run: Run, progress: Progress) -> dict[Split, Rows]:
+    digests = [example.digest for example in run.examples.all]
     pixels = run.dataset().pixels(digests, InputSpec.of(run.settings), progress)
-    ends = np.cumsum([len(examples) for examples in splits.values()])
-    return {
-        split: pixels.take(slice(end - len(examples), end))
-        for (split, examples), end in zip(splits.items(), ends, strict=True)
-    }
+    return {s: Rows(pixels.stored, rows) for s, rows in run.examples.by_split(pixels.rows).items()}
+
+
+def is_outdated(run: Run, dataset: Dataset) -> bool:
+    """Whether the dataset's images, labels or split have changed since the run."""
+    now = choose_examples(dataset, run.settings)
+    return dataset.classes != run.classes or now.splits != run.examples.splits
+
+
+def labels_of(examples: Sequence[Example]) -> NDArray[np.int32]:
+    return np.array([example.label for example in examples], np.int32)
+
+
+def reference_examples(run: Run) -> NDArray[np.intp]:
+    """Positions of the training images that new ones are compared with; every class has some."""
+    labels = labels_of(run.examples.splits["train"])
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    ranks = np.empty(len(labels), np.intp)
+    for label in np.unique(labels):
+        own = shuffled[labels[shuffled] == label]
+        ranks[own] = np.arange(len(own))
+    return np.sort(np.argsort(ranks, kind="stable")[:_REFERENCE_IMAGES])
 
 
 def images_to_try(run: Run, dataset: Dataset) -> dict[Split | None, list[ImageRecord]]:

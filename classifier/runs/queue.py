@@ -1,52 +1,77 @@
-"""The queue of runs. It lives in their folders, so any process can move it along."""
+"""The queue of runs. It lives in their folders, so any process can move it along.
+
+The owner of a server and its guests share one queue, and take turns.
+"""
 
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import psutil
 
+from classifier.bases import store
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.errors import RunError, StorageError
-from classifier.hardware import usable_cores
-from classifier.models.architecture import check_memory, design
-from classifier.runs import events
+from classifier.models.architecture import design
+from classifier.models.catalog import parts_of
+from classifier.runs import admission, events
+from classifier.runs.duration import expected_seconds
 from classifier.runs.examples import choose_examples
 from classifier.runs.records import Job, Outcome, RunInfo
-from classifier.runs.run import Run, RunFiles, list_runs, worker_process
-from classifier.runs.workers import Spare
+from classifier.runs.run import Run, RunFiles, list_runs, state_of, worker_process
+from classifier.text import duration
 from classifier.workspace import Workspace, unique_name
 
-MAX_WAITING = 8
-_CORES_PER_RUN = 8  # One run makes good use of this many.
-_LOADING = events.Stage("Loading TensorFlow")
+
+class Launcher(Protocol):
+    """Where runs execute."""
+
+    def slots(self) -> int: ...
+    def start(self, run: Run, job: Job) -> None:
+        """Store the job as started, and set it going."""
 
 
-def submit(dataset: Dataset, settings: Settings, preset: str, name: str | None = None) -> Run:
-    """Create a run at the back of the queue."""
+class Entry(NamedTuple):
+    folder: Path
+    job: Job
+    running: bool
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.job.seconds - (self.job.elapsed if self.running else 0), 1)
+
+
+def submit(
+    dataset: Dataset, settings: Settings, preset: str, name: str | None = None, sweep: str = ""
+) -> Run:
+    """Create a run, in its owner's next turn."""
     workspace = dataset.workspace
     network = design(settings, len(dataset.classes))
-    check_memory(network, settings.batch_size)
+    seconds = expected_seconds(dataset, settings)
+    admission.check_run(workspace, network, settings, seconds)
     examples = choose_examples(dataset, settings)
-    with workspace.lock("queue"):
-        _check_room(workspace)
+    with workspace.host.lock("queue"):
+        job = _new_job(workspace, settings, seconds)
         info = RunInfo(
             name=unique_name(name or f"{preset} on {dataset.name}", list_runs(workspace)),
-            created=datetime.now(UTC),
+            created=job.submitted,
             dataset_id=dataset.id,
             dataset_name=dataset.name,
             preset=preset,
             settings=settings,
             classes=dataset.classes,
             parameters=network.parameters,
+            sweep=sweep,
         )
         folder = workspace.new_scratch()
         try:
             files = RunFiles(folder)
             info.write(files.info)
             examples.write(files.examples)
-            Job(submitted=info.created, epochs=settings.epochs).write(files.job)
+            job.write(files.job)
             return Run(workspace.publish(folder, workspace.runs))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
@@ -54,36 +79,35 @@ def submit(dataset: Dataset, settings: Settings, preset: str, name: str | None =
 
 def resume(run: Run, epochs: int) -> None:
     """Queue a run that has ended for more epochs."""
-    run.settings.changed({"epochs": epochs})  # The same limits as for a new run.
-    run.dataset()  # Raises if it is gone.
-    with run.workspace.lock("queue"):
-        if run.is_active:
+    more = run.settings.changed({"epochs": epochs})  # The same limits as for a new run.
+    seconds = expected_seconds(run.dataset(), more)
+    admission.check_run(run.workspace, design(more, len(run.classes)), more, seconds)
+    with run.workspace.host.lock("queue"):
+        if not (outcome := run.outcome):
             raise RunError(f"'{run.name}' is already training. Wait for it, or stop it.")
-        if run.state == "diverged":
+        if outcome.state == "diverged":
             raise RunError(f"'{run.name}' diverged. Start a new run with a lower learning rate.")
-        _check_room(run.workspace)
+        job = _new_job(run.workspace, run.settings, seconds, outcome.epochs + epochs)
         run.files.stop_request.unlink(missing_ok=True)
-        Job(submitted=datetime.now(UTC), epochs=epochs).write(run.files.job)
+        job.write(run.files.job)
 
 
-def stop(run: Run) -> None:
+def stop(run: Run, reason: str = "") -> None:
     """Ask a run to end. One that has begun saves its best model first."""
-    with run.workspace.lock("queue"):
-        if run.state == "running":
-            run.files.stop_request.touch()
-        elif run.state == "queued":
+    with run.workspace.host.lock("queue"):
+        if (state := run.state) in ("running", "queued"):
+            run.files.stop_request.write_text(reason, encoding="utf-8")
+        if state == "queued":
             run.end(stopped_before_training(run))
 
 
 def stopped_before_training(run: Run) -> Outcome:
-    before = Outcome.read_if_present(run.files.outcome)
-    message = "Stopped before training began."
-    return Outcome(state="stopped", message=message, epochs=before.epochs if before else 0)
+    return Outcome(state="stopped", message="Stopped before it trained.", epochs=run.history.epochs)
 
 
 def delete(run: Run) -> None:
     """Delete a run, ending its worker if it has one."""
-    with run.workspace.lock("queue"):
+    with run.workspace.host.lock("queue"):
         if (job := run.job) and job.worker and (process := worker_process(job.worker)):
             with suppress(psutil.Error):
                 process.kill()
@@ -91,39 +115,71 @@ def delete(run: Run) -> None:
         run.workspace.discard(run.folder)
 
 
-def active_runs(workspace: Workspace) -> list[Run]:
-    """The runs that train or wait, in their order."""
-    jobs = []
-    for path in workspace.runs.glob("*/job.json"):
-        with suppress(StorageError):
-            run = Run(path.parent)
-            if (job := run.job) and run.is_active:
-                jobs.append((job.worker is None, job.submitted, run.id, run))
-    return [run for *_, run in sorted(jobs)]
+def entries(workspace: Workspace) -> list[Entry]:
+    """Everybody's runs that train or wait, in their order."""
+    found = []
+    for each in (workspace.host, *workspace.guests()):
+        for path in each.root.glob("runs/*/job.json"):
+            with suppress(StorageError):
+                job = Job.read(path)
+                if (state := state_of(job, RunFiles(path.parent))) != "interrupted":
+                    found.append(Entry(path.parent, job, state == "running"))
+    return sorted(found, key=lambda entry: (not entry.running, entry.job.turn, entry.job.submitted))
+
+
+def active_runs(workspace: Workspace, everybody: bool = False) -> list[Run]:
+    runs = []
+    for entry in entries(workspace):
+        if everybody or entry.folder.parents[1] == workspace.root:
+            with suppress(StorageError):
+                runs.append(Run(entry.folder))
+    return runs
 
 
 def activity(run: Run, history: events.History) -> tuple[str, int, int]:
     """What an active run is doing, with how much of it is done and the total."""
     if run.state == "queued":
-        order = [other.id for other in active_runs(run.workspace)]
-        ahead = order.index(run.id) if run.id in order else 0
-        return f"Waiting in the queue, {ahead} ahead" if ahead else "Starting", 0, 0
+        order = entries(run.workspace)
+        folders = [entry.folder for entry in order]
+        if not (ahead := order[: folders.index(run.folder)] if run.folder in folders else []):
+            return "Starting", 0, 0
+        at_once = max(1, sum(entry.running for entry in ahead))
+        wait = duration(sum(entry.seconds_left for entry in ahead) / at_once)
+        return f"Waiting in the queue: {len(ahead)} ahead, about {wait}", 0, 0
     if history.stage:
         return history.stage.task, history.stage.done, history.stage.total
     return "Training", round(100 * history.fraction_done), 100
 
 
-def advance(workspace: Workspace, spare: Spare) -> None:
-    """Give waiting runs to workers while there are cores for them."""
-    with workspace.lock("queue"):
-        for run in active_runs(workspace)[: max(1, usable_cores() // _CORES_PER_RUN)]:
-            if (job := run.job) and job.worker is None:
-                events.append(run.files.events, _LOADING)
-                worker = spare.take()
-                job.model_copy(update={"worker": worker.id}).write(run.files.job)
-                worker.give(run)
+def advance(workspace: Workspace, launcher: Launcher) -> None:
+    """Start waiting runs while there are slots for them."""
+    slots = launcher.slots()
+    with workspace.host.lock("queue"):
+        for folder, job, running in entries(workspace)[:slots]:
+            if running:
+                continue
+            try:
+                run = Run(folder)
+            except StorageError:  # A damaged run must not hold up the others.
+                RunFiles(folder).job.unlink(missing_ok=True)
+                continue
+            task = "Loading TensorFlow" if job.tensorflow else "Starting"
+            events.append(run.files.events, events.Stage(task))
+            launcher.start(run, job.model_copy(update={"started": datetime.now(UTC)}))
 
 
-def _check_room(workspace: Workspace) -> None:
-    if sum(run.state == "queued" for run in active_runs(workspace)) >= MAX_WAITING:
-        raise RunError(f"{MAX_WAITING} runs are already waiting. Let one finish, or stop one.")
+def _new_job(
+    workspace: Workspace, settings: Settings, seconds: float, last_epoch: int | None = None
+) -> Job:
+    order = entries(workspace)
+    own = [entry for entry in order if entry.folder.parents[1] == workspace.root]
+    admission.check_room(workspace, waiting=sum(not entry.running for entry in own))
+    this_round = min((entry.job.turn for entry in order), default=0)
+    return Job(
+        submitted=datetime.now(UTC),
+        turn=max((entry.job.turn + 1 for entry in own), default=this_round),
+        last_epoch=last_epoch,
+        seconds=seconds,
+        tensorflow=not settings.is_pretrained
+        or bool(settings.fine_tune_stages or store.missing(workspace, parts_of(settings.base))),
+    )

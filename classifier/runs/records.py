@@ -1,11 +1,14 @@
 """What a run's folder stores."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from classifier.config import Settings
-from classifier.data.names import Split
+from classifier.data.names import SPLITS, Split
 from classifier.images import InputSpec
 from classifier.storage import Document
 
@@ -22,6 +25,8 @@ class RunInfo(Document):
     settings: Settings
     classes: list[str]
     parameters: int
+    sweep: str = ""
+    """Shared by runs that were queued together, to be compared."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +43,15 @@ class Examples(Document):
 
     splits: dict[Split, list[Example]]
 
+    @property
+    def all(self) -> list[Example]:
+        return [example for split in SPLITS for example in self.splits[split]]
+
+    def by_split(self, values: NDArray[Any]) -> dict[Split, NDArray[Any]]:
+        """Divide an array that has a row for each of `all`."""
+        ends = np.cumsum([len(self.splits[split]) for split in SPLITS])
+        return dict(zip(SPLITS, np.split(values, ends[:-1]), strict=True))
+
 
 @dataclass(frozen=True)
 class WorkerId:
@@ -50,9 +64,21 @@ class Job(Document):
     """Present while the run waits or trains."""
 
     submitted: datetime
-    epochs: int
-    """How many more epochs to train."""
+    turn: int = 0
+    """Its round in the queue. Each round has at most one run of each person."""
+    last_epoch: int | None = None
+    """Where a continued run ends. A new one follows its settings."""
+    seconds: float = 0
+    """How long it is expected to take."""
+    tensorflow: bool = True
+    """Whether its worker had better have TensorFlow loaded."""
+    started: datetime | None = None
     worker: WorkerId | None = None
+    """None while it waits, and on a cluster."""
+
+    @property
+    def elapsed(self) -> float:
+        return (datetime.now(UTC) - self.started).total_seconds() if self.started else 0
 
 
 class Outcome(Document):
@@ -60,6 +86,8 @@ class Outcome(Document):
     message: str
     epochs: int
     """Whole epochs trained so far."""
+    seconds: float = 0
+    """Spent in workers, without the wait in the queue."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +100,7 @@ class Unleaked:
 
 
 class Manifest(Document):
-    """Describes the saved model, which takes 0..255 pixels and returns probabilities."""
+    """Describes the saved model, and how well it did."""
 
     classes: list[str]
     input: InputSpec
@@ -82,4 +110,17 @@ class Manifest(Document):
     test_accuracy: float | None
     unleaked: dict[Split, Unleaked]
     """Only for splits that leak."""
+    bodies: int
+    """How many networks the pixels go through side by side."""
+    temperature: float
+    """The logits are divided by this, so that confidences are honest. 1 if not calibrated."""
+    fine_tuned: bool
+    saved: datetime
     versions: dict[str, str]
+
+
+class Choices(Document):
+    """What the user decided about a finished model."""
+
+    threshold: float = 0.5
+    """With two classes, the second is chosen when its probability is above this."""

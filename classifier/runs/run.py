@@ -5,12 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from filelock import FileLock
 
 from classifier.config import Settings
 from classifier.data.dataset import Dataset, find_dataset
 from classifier.errors import RunError
 from classifier.runs.events import History
-from classifier.runs.records import Examples, Job, Manifest, Outcome, RunInfo, State, WorkerId
+from classifier.runs.records import (
+    Choices,
+    Examples,
+    Job,
+    Manifest,
+    Outcome,
+    RunInfo,
+    State,
+    WorkerId,
+)
 from classifier.workspace import Workspace, find, open_each, unique_name
 
 _INTERRUPTED = (
@@ -30,10 +40,27 @@ class RunFiles:
         self.log = folder / "worker.log"
         self.checkpoint = folder / "checkpoint.npz"
         self.outcome = folder / "outcome.json"
-        self.keras_model = folder / "model.keras"
-        self.litert_model = folder / "model.tflite"
+        self.tuning_checkpoint = folder / "tuning.npz"
+        self.weights = folder / "weights.npz"
+        self.top = folder / "top.tflite"
+        self.head = folder / "head.npz"
+        self.familiar = folder / "familiar.npz"
+        self.choices = folder / "choices.json"
+        self.exports = folder / "exports"
         self.scores = folder / "scores.npz"
         self.manifest = folder / "manifest.json"
+        self._folder = folder
+
+    def body(self, number: int) -> Path:
+        return self._folder / f"body-{number}.tflite"
+
+    def training_lock(self) -> FileLock:
+        """Held by the worker."""
+        return FileLock(self._folder / "training.lock")
+
+    def lease(self) -> FileLock:
+        """Held by a server while a cluster has the run."""
+        return FileLock(self._folder / "lease.lock", thread_local=False)
 
 
 class Run:
@@ -72,8 +99,8 @@ class Run:
         if dataset := find_dataset(self.workspace, self.info.dataset_id):
             return dataset
         raise RunError(
-            f"The dataset '{self.info.dataset_name}' was deleted, so this run can't train. "
-            "Import it again and start a new run."
+            f"The dataset '{self.info.dataset_name}' was deleted, so this run's images are "
+            "gone. It still predicts. For more, import the dataset again and start a new run."
         )
 
     @property
@@ -86,18 +113,27 @@ class Run:
         return Manifest.read_if_present(self.files.manifest)
 
     @property
+    def threshold(self) -> float:
+        return (Choices.read_if_present(self.files.choices) or Choices()).threshold
+
+    def set_threshold(self, threshold: float) -> None:
+        """For two classes: choose the second when its probability is above this."""
+        if len(self.classes) != 2:
+            raise RunError(f"A threshold takes two classes; '{self.name}' has {len(self.classes)}.")
+        if not 0 < threshold < 1:
+            raise RunError(f"A threshold can't be {threshold}. Choose between 0 and 1.")
+        Choices(threshold=threshold).write(self.files.choices)
+
+    @property
     def history(self) -> History:
         return History.read(self.files.events)
 
     @property
     def state(self) -> State:
         if job := self.job:
-            if job.worker is None:
-                return "queued"
-            if worker_process(job.worker):
-                return "running"
-            if self.job == job:  # Else the worker has just ended in good order.
-                return "interrupted"
+            state = state_of(job, self.files)
+            if state != "interrupted" or self.job == job:  # Else it has just ended in good order.
+                return state
         outcome = Outcome.read_if_present(self.files.outcome)
         return outcome.state if outcome else "interrupted"
 
@@ -133,6 +169,7 @@ class Run:
             "created": self.info.created.isoformat(timespec="seconds"),
             "parameters": self.info.parameters,
             "epochs": outcome.epochs if outcome else None,
+            "seconds": outcome.seconds if outcome else None,
             "validation_accuracy": self.validation_accuracy,
             "test_accuracy": self.test_accuracy,
             **{f"unleaked_{split}_accuracy": score.accuracy for split, score in unleaked.items()},
@@ -146,9 +183,31 @@ class Run:
             self.info.write(self.files.info)
 
     def end(self, outcome: Outcome) -> None:
-        outcome.write(self.files.outcome)
+        before, job = Outcome.read_if_present(self.files.outcome), self.job
+        seconds = round((before.seconds if before else 0) + (job.elapsed if job else 0), 1)
+        message = outcome.message
+        if outcome.state == "stopped" and self.files.stop_request.exists():
+            message = f"{self.files.stop_request.read_text(encoding='utf-8')} {message}".strip()
+        outcome.model_copy(update={"seconds": seconds, "message": message}).write(
+            self.files.outcome
+        )
         self.files.stop_request.unlink(missing_ok=True)
         self.files.job.unlink(missing_ok=True)
+
+
+def state_of(job: Job, files: RunFiles) -> State:
+    if job.worker:
+        return "running" if worker_process(job.worker) else "interrupted"
+    # A run that has lost its cluster waits for another turn.
+    return "running" if job.started and _is_held(files.lease()) else "queued"
+
+
+def _is_held(lock: FileLock) -> bool:
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except TimeoutError:
+        return True
 
 
 def worker_process(worker: WorkerId) -> psutil.Process | None:

@@ -8,10 +8,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
+from classifier.errors import WorkbenchError
+from classifier.hardware import usable_cores
 from classifier.locations import PACKAGE
-from classifier.runs.records import WorkerId
+from classifier.parallel import Progress
+from classifier.runs.records import Job, WorkerId
 from classifier.runs.run import Run, worker_process
 
 ENVIRONMENT = {
@@ -20,19 +24,20 @@ ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",
 }
+_CORES_PER_RUN = 8  # One run makes good use of this many.
 
 
 class Worker:
-    """A process that loads TensorFlow and waits to be given one run."""
+    """A process that loads its libraries and waits for one task of `classifier.worker`."""
 
-    def __init__(self) -> None:
+    def __init__(self, tensorflow: bool) -> None:
         token = secrets.token_hex(8)
         # It imports this copy of the package, and nothing from the current folder.
         path = os.pathsep.join(filter(None, [_checkout(), os.environ.get("PYTHONPATH")]))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "classifier.training.worker", token],
+            [sys.executable, "-P", "-m", "classifier.worker", token, *["tensorflow"][:tensorflow]],
             stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={**ENVIRONMENT, **os.environ, "KERAS_BACKEND": "tensorflow", "PYTHONPATH": path},
             # Detached, so that a run outlives the server and its terminal.
@@ -48,47 +53,82 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.returncode is None
 
-    def give(self, run: Run) -> None:
-        assert self._process.stdin
-        # If it has just died, the run shows as interrupted.
-        with suppress(OSError), self._process.stdin as pipe:
-            pipe.write(json.dumps(str(run.folder.absolute())).encode())
+    def train(self, run_folder: Path) -> None:
+        """Returns at once. The worker reports through the run's folder."""
+        assert self._process.stdout
+        self._process.stdout.close()
+        self._send("train", run_folder, ())
+
+    def call(self, task: str, folder: Path, *arguments: str, progress: Progress) -> None:
+        """Wait for a task, and raise its error. A caller who leaves early ends the worker."""
+        assert self._process.stdout
+        try:
+            self._send(task, folder, arguments)
+            for report in map(json.loads, self._process.stdout):
+                match report:
+                    case ["progress", what, done, total]:
+                        progress(what, done, total)
+                    case ["error", message]:
+                        raise WorkbenchError(message)
+                    case ["done"]:
+                        return
+            raise WorkbenchError("The worker was killed, or memory ran out. Try again.")
+        finally:
+            self.dismiss()
+
+    def wait(self) -> None:
+        self._process.wait()
 
     def dismiss(self) -> None:
         assert self._process.stdin
-        self._process.stdin.close()
+        assert self._process.stdout
         self._process.kill()
+        self._process.stdin.close()
+        self._process.stdout.close()
+
+    def _send(self, task: str, folder: Path, arguments: tuple[str, ...]) -> None:
+        assert self._process.stdin
+        # If it has just died, the run shows as interrupted.
+        with suppress(OSError), self._process.stdin as pipe:
+            pipe.write(json.dumps([task, str(folder.absolute()), *arguments]).encode())
 
 
 class Spare:
-    """Holds at most one idle worker. As a context, it warms one and dismisses it if unused."""
+    """Starts runs on this computer. It can hold an idle worker with TensorFlow, and one without."""
 
     def __init__(self) -> None:
-        self._worker: Worker | None = None
+        self._workers: dict[bool, Worker] = {}
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
-        self.warm()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.dismiss()
 
-    def warm(self) -> None:
+    def slots(self) -> int:
+        return max(1, usable_cores() // _CORES_PER_RUN)
+
+    def start(self, run: Run, job: Job) -> None:
+        worker = self.take(job.tensorflow)
+        job.model_copy(update={"worker": worker.id}).write(run.files.job)
+        worker.train(run.folder)
+
+    def warm(self, tensorflow: bool) -> None:
         with self._lock:
             # One that has died is not replaced yet, or a broken TensorFlow would load forever.
-            if not self._worker:
-                self._worker = Worker()
+            if tensorflow not in self._workers:
+                self._workers[tensorflow] = Worker(tensorflow)
 
-    def take(self) -> Worker:
+    def take(self, tensorflow: bool) -> Worker:
         with self._lock:
-            worker, self._worker = self._worker, None
-        return worker if worker and worker.is_alive else Worker()
+            worker = self._workers.pop(tensorflow, None)
+        return worker if worker and worker.is_alive else Worker(tensorflow)
 
     def dismiss(self) -> None:
         with self._lock:
-            worker, self._worker = self._worker, None
-        if worker:
+            workers, self._workers = self._workers, {}
+        for worker in workers.values():
             worker.dismiss()
 
 

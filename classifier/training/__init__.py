@@ -1,1 +1,1 @@
-"""The worker process. This is the only package that imports TensorFlow."""
+"""What a worker does with a run."""

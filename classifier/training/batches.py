@@ -1,29 +1,44 @@
 """The order in which images are shown. It depends only on the seed and the step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.config import Settings
-from classifier.data.pixels import PixelRows
-from classifier.images import Pixels
-from classifier.models.augmentation import augment
+from classifier.data.names import Split
+from classifier.data.rows import Rows
+from classifier.runs.examples import labels_of
+from classifier.runs.run import Run
 
 Labels = NDArray[np.int32]
+Weights = list[NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
 class Labelled:
-    pixels: PixelRows
+    inputs: Rows
+    """Pixels, or a base's features."""
     labels: Labels
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, positions: NDArray[np.intp] | slice) -> "Labelled":
-        return Labelled(self.pixels.take(positions), self.labels[positions])
+        return Labelled(self.inputs.take(positions), self.labels[positions])
+
+    def in_batches(self, size: int) -> Iterator["Labelled"]:
+        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
+
+
+def labelled(run: Run, pixels: Mapping[Split, Rows]) -> tuple[Labelled, Labelled]:
+    """The training and the validation images."""
+    splits = run.examples.splits
+    return (
+        Labelled(pixels["train"], labels_of(splits["train"])),
+        Labelled(pixels["validation"], labels_of(splits["validation"])),
+    )
 
 
 def steps_per_epoch(images: int, settings: Settings) -> int:
@@ -32,17 +47,15 @@ def steps_per_epoch(images: int, settings: Settings) -> int:
 
 def training_batches(
     examples: Labelled, settings: Settings, first_step: int
-) -> Iterator[tuple[Pixels, Labels, Labels]]:
-    """Augmented images, their labels and their orientations, without end."""
+) -> Iterator[tuple[Labelled, np.random.Generator]]:
+    """Batches without end, each with the generator for its augmentation."""
     steps = steps_per_epoch(len(examples), settings)
     epoch, skip = divmod(first_step, steps)
     while True:
         random = np.random.default_rng([settings.seed, epoch])
         # Batches of even size: a last one of two images would upset batch norm.
         for positions in np.array_split(random.permutation(len(examples)), steps)[skip:]:
-            batch = examples.take(positions)
-            images, orientations = augment(batch.pixels.array(), settings, random)
-            yield images, batch.labels, orientations
+            yield examples.take(positions), random
         epoch, skip = epoch + 1, 0
 
 

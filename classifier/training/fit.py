@@ -2,19 +2,19 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from classifier.config import Settings
+from classifier.litert import Floats
 from classifier.runs import events
 from classifier.runs.events import Point
-from classifier.runs.records import Ending
+from classifier.runs.records import Ending, Outcome
 from classifier.runs.run import RunFiles
 from classifier.training import stop_rules
-from classifier.training.batches import Labelled, steps_per_epoch, training_batches
+from classifier.training.batches import Labelled, Labels, Weights, steps_per_epoch, training_batches
 from classifier.training.checkpoint import Checkpoint
-from classifier.training.learner import Learner
 from classifier.training.reporter import Reporter
 from classifier.training.schedule import learning_rate
 
@@ -28,9 +28,29 @@ _DIVERGED = (
 )
 
 
+class Learner(Protocol):
+    """A model with its optimiser. Its figures are the right answers and the summed loss."""
+
+    device: str
+
+    @property
+    def weights(self) -> Weights: ...
+    @property
+    def spare_weights(self) -> Weights: ...
+    def restore(self, weights: Weights, spare_weights: Weights) -> None: ...
+    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Any, Labels]:
+        """Augmented inputs, and their orientations."""
+
+    def step(self, inputs: Any, labels: Labels, orientations: Labels, rate: float) -> Floats: ...
+    def measure(self, examples: Labelled) -> Floats: ...
+
+
 class Result(NamedTuple):
-    ending: Ending
-    message: str
+    outcome: Outcome
+    weights: Weights
+    """Those to keep; none if no epoch ended soundly."""
+    epoch: float
+    """When they were reached."""
 
 
 class Chore:
@@ -60,14 +80,37 @@ def fit(
     last_epoch: int,
     files: RunFiles,
 ) -> Result:
-    """Train on from `state`, and leave it at the last sound epoch. It never sees a test image."""
+    """Train on from `state`, and store it at the last sound epoch. It never sees a test image."""
+    epoch_steps = steps_per_epoch(len(training), settings)
+    if state.step:
+        learner.restore(state.weights, state.spare_weights)
+    events.append(files.events, events.Start(state.step / epoch_steps, last_epoch, learner.device))
+    ending, message = _loop(learner, training, validation, settings, state, last_epoch, files)
+    outcome = Outcome(state=ending, message=message, epochs=state.step // epoch_steps)
+    if not state.best:
+        return Result(outcome, [], 0)
+    state.write()
+    if settings.keep == "last" and ending == "finished" and not settings.early_stopping:
+        return Result(outcome, state.weights, state.step / epoch_steps)
+    return Result(outcome, state.best_weights, state.best.epoch)
+
+
+def _loop(
+    learner: Learner,
+    training: Labelled,
+    validation: Labelled,
+    settings: Settings,
+    state: Checkpoint,
+    last_epoch: int,
+    files: RunFiles,
+) -> tuple[Ending, str]:
     epoch_steps = steps_per_epoch(len(training), settings)
     first_step, last_step = state.step, last_epoch * epoch_steps
     reporter = Reporter(files.events, epoch_steps, last_step)
     sample = validation.take(np.random.default_rng(0).permutation(len(validation))[:_GLANCE_IMAGES])
 
     def validate(examples: Labelled, whole: bool) -> Point:
-        accuracy, loss = learner.measure(examples)
+        accuracy, loss = (float(total) / len(examples) for total in learner.measure(examples))
         return Point("validation", step / epoch_steps, accuracy, loss, len(examples), whole)
 
     def glance_at_validation() -> None:
@@ -76,15 +119,16 @@ def fit(
             events.append(files.events, point)
 
     glance = Chore(glance_at_validation, _GLANCE_SECONDS, _GLANCE_SECONDS)
-    saving = Chore(lambda: state.write(files.checkpoint), 0, _CHECKPOINT_SECONDS)
+    saving = Chore(state.write, 0, _CHECKPOINT_SECONDS)
     epochs_without_gain = 0
     batches = training_batches(training, settings, first_step)
     for step in range(first_step + 1, last_step + 1):
-        images, labels, orientations = next(batches)
+        batch, random = next(batches)
+        (inputs, orientations), labels = learner.vary(batch, random), batch.labels
         rate = learning_rate(settings, step - 1, first_step, last_step)
-        totals = learner.step(images, labels, orientations, rate)
+        totals = learner.step(inputs, labels, orientations, rate)
         if stop_rules.has_diverged(totals[1] / len(labels)):
-            return Result("diverged", _DIVERGED)
+            return "diverged", _DIVERGED
         reporter.add_step(step, totals, len(labels), rate)
 
         stopping = files.stop_request.exists()
@@ -94,7 +138,7 @@ def fit(
 
         trained, validated = reporter.end_epoch(step), validate(validation, whole=True)
         if stop_rules.has_diverged(validated.loss):
-            return Result("diverged", _DIVERGED)
+            return "diverged", _DIVERGED
         state.step, state.weights, state.spare_weights = (
             step,
             learner.weights,
@@ -108,11 +152,11 @@ def fit(
         events.append(files.events, trained, validated)
 
         if stopping:
-            return Result("stopped", "Stopped on request, keeping the best model so far.")
+            return "stopped", "Stopped, keeping the best model so far."
         if not state.reached_target and stop_rules.reached_target(settings, trained, validated):
             state.reached_target = True  # Or a continued run would end at once.
             target = f"{settings.target_accuracy:.0%} {settings.target_on} accuracy"
-            return Result("finished", f"Reached the target of {target}.")
+            return "finished", f"Reached the target of {target}."
         if stop_rules.ran_out_of_patience(settings, epochs_without_gain):
-            return Result("finished", f"Ended early: validation {settings.monitor} had stalled.")
-    return Result("finished", "Trained for all its epochs.")
+            return "finished", f"Ended early: validation {settings.monitor} had stalled."
+    return "finished", "Trained for all its epochs."

@@ -1,4 +1,4 @@
-"""A network with its optimiser: one step of learning, and measuring on other images."""
+"""An own CNN with its optimiser: one step of learning, and measuring on other images."""
 
 from math import prod
 from typing import Any
@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from classifier.config import Settings
 from classifier.images import Pixels
 from classifier.models.architecture import Architecture
-from classifier.models.augmentation import ORIENTATIONS
-from classifier.training.batches import Labelled, Labels
-from classifier.training.network import build_for_training
+from classifier.models.augmentation import ORIENTATIONS, augment
+from classifier.networks.own import build_for_training
+from classifier.training import losses
+from classifier.training.batches import Labelled, Labels, Weights
 from classifier.training.optimizers import Optimizer
-
-Weights = list[NDArray[np.float32]]
 
 _CACHE_BYTES = 20 * 2**20
 _MAX_PARTS = 8
 
 
-class Learner:
+class CnnLearner:
     def __init__(
         self, network: Architecture, settings: Settings, class_weights: NDArray[np.float32]
     ) -> None:
+        self.device = losses.prepare_device()
         keras.utils.set_random_seed(settings.seed)
         self._settings = settings
         self._class_weights = class_weights
@@ -68,21 +68,22 @@ class Learner:
         if self._spare_outputs:
             self._spare_outputs.set_weights(spare_weights)
 
-    def step(
-        self, images: Pixels, labels: Labels, orientations: Labels, rate: float
-    ) -> NDArray[np.float32]:
-        """Learn from one batch. Returns how many were right, and the summed loss."""
-        return np.asarray(self._step(images, labels, orientations, np.float32(rate)))
+    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Pixels, Labels]:
+        return augment(batch.inputs.array(), self._settings, random)
 
-    def measure(self, examples: Labelled) -> tuple[float, float]:
-        """Accuracy and mean loss, on every image and without augmentation."""
+    def step(
+        self, inputs: Pixels, labels: Labels, orientations: Labels, rate: float
+    ) -> NDArray[np.float32]:
+        return np.asarray(self._step(inputs, labels, orientations, np.float32(rate)))
+
+    def measure(self, examples: Labelled) -> NDArray[np.float32]:
         size = max(self._settings.batch_size, 2**18 // self._settings.image_size**2)
-        totals = np.zeros(2)
-        for start in range(0, len(examples), size):
-            batch = examples.take(slice(start, start + size))
-            totals += self._measure(batch.pixels.array(), batch.labels).numpy()
-        accuracy, loss = totals / len(examples)
-        return float(accuracy), float(loss)
+        return np.asarray(
+            np.sum(
+                [self._measure(b.inputs.array(), b.labels) for b in examples.in_batches(size)],
+                axis=0,
+            )
+        )
 
     def _features(self, images: Any, training: bool) -> Any:
         def through(layers: list[Any], values: Any) -> Any:
@@ -104,24 +105,13 @@ class Learner:
                 offsets = tf.reshape(self._spare_outputs(features), shape)
                 own = tf.one_hot(orientations, ORIENTATIONS)[:, 1:, None]
                 logits += tf.reduce_sum(offsets * own, axis=1)
-            losses = self._losses(logits, labels, self._settings.label_smoothing)
-            objective = tf.reduce_mean(losses * tf.gather(self._class_weights, labels))
+            smoothing = self._settings.label_smoothing
+            objective = losses.objective(logits, labels, smoothing, self._class_weights)
         self._optimizer.apply(tape.gradient(objective, self._trainable), rate)
-        return self._totals(logits, labels)
+        return losses.totals(logits, labels)
 
     def _measure_graph(self, images: Any, labels: Any) -> Any:
-        return self._totals(self._output(self._features(images, training=False)), labels)
-
-    def _totals(self, logits: Any, labels: Any) -> Any:
-        """The charts show plain cross-entropy, so that the two curves can be compared."""
-        right = tf.argmax(_per_class(logits), axis=1, output_type=tf.int32) == labels
-        losses = self._losses(logits, labels, smoothing=0.0)
-        return tf.stack([tf.reduce_sum(tf.cast(right, tf.float32)), tf.reduce_sum(losses)])
-
-    def _losses(self, logits: Any, labels: Any, smoothing: float) -> Any:
-        classes = len(self._class_weights)
-        targets = tf.one_hot(labels, classes) * (1 - smoothing) + smoothing / classes
-        return -tf.reduce_sum(targets * tf.nn.log_softmax(_per_class(logits)), axis=1)
+        return losses.totals(self._output(self._features(images, training=False)), labels)
 
 
 def _parts_of_a_batch(network: Architecture, settings: Settings) -> int:
@@ -131,8 +121,3 @@ def _parts_of_a_batch(network: Architecture, settings: Settings) -> int:
         return 1
     largest = 4 * settings.batch_size * max(prod(layer.shape) for layer in network.layers)
     return min(max(largest // _CACHE_BYTES, 1), _MAX_PARTS, settings.batch_size)
-
-
-def _per_class(logits: Any) -> Any:
-    """A sigmoid of z is a softmax of (0, z), so binary cross-entropy needs no code of its own."""
-    return tf.pad(logits, [[0, 0], [1, 0]]) if logits.shape[-1] == 1 else logits

@@ -33,7 +33,7 @@ class Reporter:
             self._images += images
         else:
             self._began = now, step  # The first step compiles, and says nothing about speed.
-        if now < self._next_point and step < self._last_step:
+        if now < self._next_point and step % self._steps_per_epoch:
             return
         elapsed, steps = now - self._began[0], step - self._began[1]
         report: list[events.Event] = [self._point(self._recent, step, whole=False)]

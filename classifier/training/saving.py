@@ -1,69 +1,87 @@
-"""Save a run's model, and score it with the very file that predictions will use."""
+"""Score a run's model with the very files that predictions will use, and put them in place."""
 
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
-
-import numpy as np
-import tensorflow as tf
 
 from classifier.data.names import Split
+from classifier.data.rows import Rows
 from classifier.images import InputSpec
-from classifier.inference.model import Model
-from classifier.models.architecture import Architecture
+from classifier.inference.calibration import fit_temperature
+from classifier.inference.familiar import Familiar
+from classifier.inference.model import Model, Seen
+from classifier.models.catalog import parts_of
+from classifier.runs.examples import labels_of, reference_examples
 from classifier.runs.records import Manifest, Unleaked
-from classifier.runs.run import Run
-from classifier.storage import replacing
-from classifier.training.batches import Labelled
-from classifier.training.learner import Weights
-from classifier.training.network import build_plain
+from classifier.runs.run import Run, RunFiles
+from classifier.storage import write_arrays
 
 _LIBRARIES = ("tensorflow", "keras", "ai-edge-litert", "pillow", "numpy")
 
 
-def save_model(
-    run: Run, network: Architecture, weights: Weights, epoch: float, exams: Mapping[Split, Labelled]
+@contextmanager
+def staged(run: Run) -> Iterator[RunFiles]:
+    """A folder for the model. All of it is written before any replaces a continued run's files."""
+    folder = run.folder / "staged"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    files = RunFiles(folder)
+    try:
+        yield files
+        shutil.rmtree(run.files.exports, ignore_errors=True)
+        for path in sorted(folder.iterdir(), key=lambda path: path == files.manifest):
+            path.replace(run.folder / path.name)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def score(
+    run: Run, files: RunFiles, seen: Mapping[Split, Seen], epoch: float, fine_tuned: bool = False
 ) -> None:
-    plain = build_plain(network)
-    plain.set_weights(weights)
-    content = _to_litert(plain, network)
-    model = Model(content)
-    scores = {split: model.classify_all(exam.pixels) for split, exam in exams.items() if len(exam)}
-    accuracy, unleaked = {}, {}
-    for split, probabilities in scores.items():
-        right = probabilities.argmax(axis=1) == exams[split].labels
+    """`seen` has every validation and test image, and the training images kept for reference."""
+    splits, parts = run.examples.splits, parts_of(run.settings.base)
+    temperature = fit_temperature(seen["validation"].logits, labels_of(splits["validation"]))
+    model = Model.open(files, max(len(parts), 1), temperature)
+    scores, accuracy, unleaked = {}, {}, {}
+    for split in ("validation", "test"):
+        if not splits[split]:
+            continue
+        scores[str(split)] = model.probabilities(seen[split].logits)
+        right = scores[split].argmax(axis=1) == labels_of(splits[split])
         accuracy[split] = float(right.mean())
-        fresh = right[[not example.leaked for example in run.examples.splits[split]]]
+        fresh = right[[not example.leaked for example in splits[split]]]
         if leaked := len(right) - len(fresh):
-            unleaked[split] = Unleaked(
-                float(fresh.mean()) if len(fresh) else None, len(fresh), leaked
-            )
-    files = run.files
-    # All are written before any replaces a continued run's earlier files.
-    with (
-        replacing(files.manifest) as manifest,
-        replacing(files.scores) as scores_file,
-        replacing(files.litert_model) as litert_model,
-        replacing(files.keras_model) as keras_model,
-    ):
-        plain.save(keras_model)
-        litert_model.write_bytes(content)
-        np.savez(scores_file, allow_pickle=False, **{str(s): p for s, p in scores.items()})
-        Manifest(
-            classes=run.classes,
-            input=InputSpec.of(run.settings),
-            epoch=epoch,
-            validation_accuracy=accuracy["validation"],
-            test_accuracy=accuracy.get("test"),
-            unleaked=unleaked,
-            versions={name: version(name) for name in _LIBRARIES},
-        ).write(manifest)
+            share = float(fresh.mean()) if len(fresh) else None
+            unleaked[split] = Unleaked(share, len(fresh), leaked)
+    write_arrays(files.scores, (), **scores)
+    Familiar.fit(
+        seen["train"].embedding,
+        reference_examples(run),
+        seen["validation"].embedding,
+        [base.features for base in parts],
+    ).write(files.familiar)
+    Manifest(
+        classes=run.classes,
+        input=InputSpec.of(run.settings),
+        epoch=epoch,
+        validation_accuracy=accuracy["validation"],
+        test_accuracy=accuracy.get("test"),
+        unleaked=unleaked,
+        bodies=len(model.bodies),
+        temperature=temperature,
+        fine_tuned=fine_tuned,
+        saved=datetime.now(UTC),
+        versions={name: version(name) for name in _LIBRARIES},
+    ).write(files.manifest)
 
 
-def _to_litert(model: Any, network: Architecture) -> bytes:
-    image = tf.TensorSpec((1, *network.input_shape), tf.float32)
-    forward = tf.function(lambda pixels: model(pixels, training=False), autograph=False)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions(
-        [forward.get_concrete_function(image)]
-    )
-    return bytes(converter.convert())
+def see_and_score(
+    run: Run, files: RunFiles, pixels: Mapping[Split, Rows], epoch: float, fine_tuned: bool = False
+) -> None:
+    """For a model of one body, whose embeddings no cache holds."""
+    model = Model.open(files, bodies=1)
+    chosen = {**pixels, "train": pixels["train"].take(reference_examples(run))}
+    seen = {split: model.see_all(rows, len(rows)) for split, rows in chosen.items()}
+    score(run, files, seen, epoch, fine_tuned)

@@ -8,10 +8,10 @@ import tensorflow as tf
 from classifier.config import Settings
 from classifier.data.profile import Profile
 from classifier.models.architecture import design
+from classifier.networks.own import build_plain
 from classifier.presets import PRESETS
 from classifier.training.batches import class_weights
 from classifier.training.learner import Learner
-from classifier.training.network import build_plain
 from classifier.training.optimizers import Optimizer
 from classifier.training.schedule import learning_rate
 

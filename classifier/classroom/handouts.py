@@ -1,0 +1,79 @@
+"""Datasets that the whole class reads. Their test images stay with the teacher."""
+
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from classifier.data import importing, splits
+from classifier.data.dataset import Dataset, find_dataset, list_datasets
+from classifier.data.pack import Pack
+from classifier.data.records import About, Contents, ImageRecord, SplitPlan
+from classifier.errors import DatasetError
+from classifier.workspace import Workspace
+
+
+def hand_out(dataset: Dataset) -> Dataset:
+    """A copy, so that later edits reach nobody. With no test images, validation is kept back."""
+    dataset.check_trainable()
+    host = dataset.workspace
+    with host.lock("classroom"):
+        if any(handout.about.origin == dataset.id for handout in list_handouts(host)):
+            raise DatasetError(f"'{dataset.name}' is already handed out. Take it back first.")
+        kept = dataset.images("test") or dataset.images("validation")
+        # Copies of a test image would give it away.
+        secret = {image.picture for image in kept}
+        given = [image for image in dataset.snapshot.images if image.picture not in secret]
+        given = [
+            replace(i, source_split=i.split if i.split == "validation" else None) for i in given
+        ]
+        if any(image.source_split for image in given):
+            given = [replace(image, source_split=image.split) for image in given]
+        plan = dataset.contents.plan.model_copy(update={"hold_out": False})
+        handout = _copy(dataset, given, plan, host.handouts, origin=dataset.id)
+        if not handout.is_trainable:
+            host.discard(handout.folder)
+            raise DatasetError(f"'{dataset.name}' is too small to keep a test back. Add images.")
+        exam = [replace(image, source_split="test") for image in kept]
+        _copy(dataset, exam, plan, host.exams, origin=handout.id)
+        return handout
+
+
+def list_handouts(host: Workspace) -> list[Dataset]:
+    return list_datasets(host.handouts)
+
+
+def exam_for(workspace: Workspace, handout_id: str) -> Dataset | None:
+    exams = list_datasets(workspace.exams)
+    return next(
+        (Dataset(e.folder, workspace.host) for e in exams if e.about.origin == handout_id), None
+    )
+
+
+def take_back(host: Workspace, handout_id: str) -> None:
+    """Runs that were trained on it still predict."""
+    for dataset in (find_dataset(host.handouts, handout_id), exam_for(host, handout_id)):
+        if dataset:
+            host.discard(dataset.folder)
+
+
+def _copy(
+    dataset: Dataset, images: list[ImageRecord], plan: SplitPlan, shelf: Workspace, origin: str
+) -> Dataset:
+    folder, copied = shelf.new_scratch(), []
+    try:
+        with Pack(folder).path.open("wb") as pack:
+            for number, image in enumerate(images):
+                copied.append(replace(image, id=number, offset=pack.tell()))
+                pack.write(dataset.pack.read(image))
+        about = About(
+            name=dataset.name,
+            created=datetime.now(UTC),
+            credit=dataset.about.credit,
+            origin=origin,
+            handed_out=True,
+        )
+        return importing.publish(
+            shelf, folder, Contents(images=splits.assign(copied, plan), plan=plan), about
+        )
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

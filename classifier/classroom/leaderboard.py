@@ -1,0 +1,59 @@
+"""Runs that students chose to submit, scored on the teacher's test images."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from classifier.classroom.handouts import exam_for
+from classifier.errors import RunError, StorageError
+from classifier.evaluation.exams import further_exam
+from classifier.inference.model import decide
+from classifier.inference.predictor import saved_model
+from classifier.parallel import Progress
+from classifier.runs.examples import labels_of
+from classifier.runs.run import Run
+from classifier.storage import Document
+from classifier.workspace import Workspace, unique_name
+
+
+class Submission(Document):
+    """Kept in the student's workspace, and deleted with it. Only the teacher sees the score."""
+
+    student: str
+    run_name: str
+    preset: str
+    validation_accuracy: float
+    test_accuracy: float
+    tries: int
+
+
+def submit(run: Run, student: str, progress: Progress) -> None:
+    """It takes the place of the student's earlier one for that dataset."""
+    manifest, held = saved_model(run), exam_for(run.workspace, run.info.dataset_id)
+    if not held:
+        raise RunError("Only a run on a dataset that the teacher handed out can be submitted.")
+    student, exam = unique_name(student, ()), further_exam(run, held, progress)
+    right = decide(exam.probabilities, run.threshold) == labels_of(exam.examples)
+    earlier = submission_of(run.workspace, run.info.dataset_id)
+    Submission(
+        student=student,
+        run_name=run.name,
+        preset=run.info.preset,
+        validation_accuracy=manifest.validation_accuracy,
+        test_accuracy=int(right.sum()) / (len(right) + exam.left_out),
+        tries=earlier.tries + 1 if earlier else 1,
+    ).write(_file(run.workspace, run.info.dataset_id))
+
+
+def submission_of(guest: Workspace, handout_id: str) -> Submission | None:
+    with suppress(StorageError):
+        return Submission.read_if_present(_file(guest, handout_id))
+    return None
+
+
+def standings(host: Workspace, handout_id: str) -> list[Submission]:
+    found = filter(None, (submission_of(guest, handout_id) for guest in host.guests()))
+    return sorted(found, key=lambda submission: (-submission.test_accuracy, submission.tries))
+
+
+def _file(guest: Workspace, handout_id: str) -> Path:
+    return guest.root / f"submission-{handout_id}.json"

@@ -1,0 +1,36 @@
+"""Recordings from a camera. A burst's frames are near-copies, so they stay together."""
+
+import io
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+
+from classifier.data import sources
+from classifier.data.dataset import Dataset
+from classifier.data.editing import Editor
+from classifier.data.records import ImageRecord
+from classifier.errors import DatasetError
+
+MAX_FRAMES = 300
+
+
+def add(dataset: Dataset, label: str, frames: Sequence[bytes]) -> int:
+    """Returns how many frames were new."""
+    if not 0 < len(frames) <= MAX_FRAMES:
+        raise DatasetError(f"A recording has 1 to {MAX_FRAMES} frames. Record it again.")
+    burst = secrets.token_hex(4)
+    named = ((f"camera-{burst}-{n:03}.jpg", io.BytesIO(frame)) for n, frame in enumerate(frames, 1))
+    with sources.open_uploads(named) as source:
+        skipped = Editor(dataset).add_images(source, label, burst=burst)
+    if len(skipped) == len(frames):
+        raise DatasetError(f"No frame was added. {skipped[0].reason} Check the camera.")
+    return len(frames) - len(skipped)
+
+
+def of_class(dataset: Dataset, label: str) -> list[list[ImageRecord]]:
+    """Oldest first."""
+    found = defaultdict(list)
+    for image in dataset.snapshot.by_class.get(label, []):
+        if image.burst:
+            found[image.burst].append(image)
+    return list(found.values())

@@ -1,0 +1,136 @@
+"""A cache of one array for each image, such as its pixels or its features, memory-mapped."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import DTypeLike, NDArray
+
+from classifier.data.pack import Pack
+from classifier.data.records import ImageRecord
+from classifier.errors import StorageError
+from classifier.parallel import Progress, map_in_threads, no_progress
+from classifier.storage import replacing
+
+_MAX_BYTES_OF_OTHER_CACHES = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some images' arrays, read from disk as they are asked for."""
+
+    stored: NDArray[Any]
+    rows: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, position: int) -> NDArray[Any]:
+        return np.asarray(self.stored[self.rows[position]])
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return (self.stored[row] for row in self.rows)
+
+    def take(self, positions: NDArray[np.intp] | slice) -> "Rows":
+        return Rows(self.stored, self.rows[positions])
+
+    def array(self) -> NDArray[Any]:
+        return self.stored[self.rows]
+
+
+class RowCache:
+    """A file of rows, and a list of the digests that they belong to."""
+
+    def __init__(
+        self,
+        pack: Pack,
+        name: str,
+        shape: tuple[int, ...],
+        kind: DTypeLike,
+        make: Callable[[ImageRecord], NDArray[Any]],
+        task: str,
+    ) -> None:
+        self._shape, self._kind, self._make, self._task = shape, kind, make, task
+        self._row_bytes = prod(shape) * np.dtype(kind).itemsize
+        self._data = pack.cache / f"{name}.rows"
+        self._keys = self._data.with_suffix(".keys")
+        self._lock = FileLock(self._data.with_suffix(".lock"))
+
+    def load(
+        self,
+        digests: Sequence[str],
+        records: Mapping[str, ImageRecord],
+        progress: Progress = no_progress,
+    ) -> Rows:
+        """The rows of these images, making only the ones that the cache lacks."""
+        with self._locked():
+            if absent := self.lacks(digests):
+                if not absent <= records.keys():
+                    raise StorageError(
+                        "The dataset no longer has this run's images. Start a new run."
+                    )
+                missing = sorted((records[key] for key in absent), key=lambda image: image.offset)
+                self._evict_others()
+                with self.appending() as add:
+                    rows = map_in_threads(self._make, missing, lambda image: image.length)
+                    for done, (image, row) in enumerate(zip(missing, rows, strict=True), start=1):
+                        add(image.digest, row)
+                        progress(self._task, done, len(missing))
+            return self.rows(digests)
+
+    def lacks(self, digests: Sequence[str]) -> set[str]:
+        return set(digests).difference(self._stored_keys())
+
+    def rows(self, digests: Sequence[str]) -> Rows:
+        row_of = {key: row for row, key in enumerate(self._stored_keys())}
+        self._data.touch()
+        stored = np.memmap(self._data, self._kind, "r", shape=(len(row_of), *self._shape))
+        return Rows(np.asarray(stored), np.array([row_of[key] for key in digests], np.intp))
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[str, NDArray[Any]], None]]:
+        """Rows are written first and listed afterwards, so a crash leaves no wrong row."""
+        with self._locked():
+            keys = dict.fromkeys(self._stored_keys())
+            if not keys:
+                self._keys.unlink(missing_ok=True)
+                self._data.unlink(missing_ok=True)
+            try:
+                with self._data.open("r+b" if keys else "wb") as stream:
+                    stream.seek(len(keys) * self._row_bytes)
+
+                    def add(digest: str, row: NDArray[Any]) -> None:
+                        if digest not in keys:
+                            stream.write(row.tobytes())
+                            keys[digest] = None
+
+                    yield add
+            finally:  # Work that was stopped half way is kept.
+                with replacing(self._keys) as scratch:
+                    scratch.write_text("\n".join(keys))
+
+    def _locked(self) -> FileLock:
+        self._data.parent.mkdir(exist_ok=True)
+        return self._lock
+
+    def _stored_keys(self) -> list[str]:
+        """None if the cache is absent or was cut short."""
+        with suppress(OSError, UnicodeDecodeError):
+            keys = self._keys.read_text().split()
+            if self._data.stat().st_size >= len(keys) * self._row_bytes:
+                return keys
+        return []
+
+    def _evict_others(self) -> None:
+        others = [path for path in self._data.parent.glob("*.rows") if path != self._data]
+        total = 0
+        for path in sorted(others, key=lambda path: path.stat().st_mtime, reverse=True):
+            total += path.stat().st_size
+            if total > _MAX_BYTES_OF_OTHER_CACHES:
+                with suppress(OSError):  # Windows won't delete a file that a run has mapped.
+                    path.unlink()
+                    path.with_suffix(".keys").unlink()

@@ -1,0 +1,75 @@
+"""A few plain sentences that read a run's curves."""
+
+import math
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from classifier.runs.events import Point
+from classifier.runs.run import Run
+from classifier.text import count
+
+Kind = Literal["rate-too-high", "overfitting", "underfitting", "little-validation", "healthy"]
+
+_FEW_VALIDATION_IMAGES = 50
+_WIDE_GAP = 0.1
+_WELL_LEARNT = 0.8
+
+
+class Advice(NamedTuple):
+    kind: Kind
+    reading: str
+    remedy: str = ""
+    """Names the setting to try, as the form titles it."""
+
+
+def read_curves(run: Run) -> list[Advice]:
+    history = run.history
+    trained, validated = history.curve("train", True), history.curve("validation", True)
+    found = []
+    if run.state == "diverged" or (trained and _is_unsteady(run, history.curve("train"), trained)):
+        reading = "The training loss shot up or kept jumping: each correction overshoots."
+        found.append(Advice("rate-too-high", reading, "Make the Learning rate ten times smaller."))
+    elif validated:
+        found.append(_fit(run, trained[-1], validated))
+    if validated and (images := validated[-1].images) < _FEW_VALIDATION_IMAGES:
+        reading = (
+            f"With only {count(images, 'validation image')}, one of them moves the score by "
+            f"{100 / images:.0f} points, so take it as a rough sign."
+        )
+        remedy = "Add pictures, or raise the Validation share on the Explore page."
+        found = [advice for advice in found if advice.kind != "healthy"]
+        found.append(Advice("little-validation", reading, remedy))
+    return found
+
+
+def _is_unsteady(run: Run, points: list[Point], epochs: list[Point]) -> bool:
+    guessing = math.log(len(run.classes))
+    if epochs[-1].accuracy >= 0.9:
+        return False
+    rises = sum(later.loss > 1.1 * earlier.loss + 0.02 for earlier, later in pairwise(epochs))
+    return max(point.loss for point in points) > 5 * guessing or rises >= max(2, len(epochs) / 4)
+
+
+def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
+    last, lowest = validated[-1], min(validated, key=lambda point: point.loss)
+    gap, pretrained = trained.accuracy - last.accuracy, run.settings.is_pretrained
+    scores = f"{trained.accuracy:.0%} on its training images and {last.accuracy:.0%} on validation"
+    turned = last.loss > 1.2 * lowest.loss + 0.05
+    if gap > _WIDE_GAP or (turned and gap > _WIDE_GAP / 2):
+        since = f", and its validation loss has risen since epoch {lowest.epoch:.0f}" * turned
+        return Advice(
+            "overfitting",
+            f"It is overfitting, or learning its pictures by heart: it scores {scores}{since}.",
+            "Raise Regularisation, turn on Flip and Zoom, or add pictures."
+            if pretrained
+            else "Raise Dropout, turn on Flip and Zoom, turn on Stop early, or add pictures.",
+        )
+    if max(trained.accuracy, last.accuracy) < _WELL_LEARNT:
+        return Advice(
+            "underfitting",
+            f"It is underfitting: it has not learnt even what it was shown, scoring {scores}.",
+            "Raise Epochs or the Learning rate, or lower Regularisation."
+            if pretrained
+            else "Raise Epochs or the Learning rate, add Filters, or try the preset fast.",
+        )
+    return Advice("healthy", f"What it learnt carries over to new pictures: it scores {scores}.")

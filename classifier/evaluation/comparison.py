@@ -1,0 +1,47 @@
+"""What sets runs apart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from classifier.config import Block, Dense, Group, Settings
+from classifier.data.names import Split
+from classifier.runs.run import Run
+
+
+def titled_settings(settings: Settings) -> dict[str, Any]:
+    """Those that count for this kind of run, with each layer's spelt out."""
+
+    def titled(group: Group, prefix: str = "") -> dict[str, Any]:
+        return {
+            f"{prefix}{knob.title.lower() if prefix else knob.title}": getattr(group, name)
+            for name, knob in group.knobs().items()
+            if prefix or settings.applies(name)
+        }
+
+    found = titled(settings)
+    lists: dict[str, Sequence[Block | Dense]] = {"Block": settings.blocks, "Dense": settings.dense}
+    for noun, layers in lists.items():
+        for number, layer in enumerate(layers if settings.applies("blocks") else (), start=1):
+            found |= titled(layer, f"{noun} {number} ")
+    return found
+
+
+def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
+    """Each setting that differs, with every run's value; None where a run has no such setting."""
+    each = [
+        {"Dataset": run.info.dataset_name, "Preset": run.info.preset}
+        | titled_settings(run.settings)
+        for run in runs
+    ]
+    table = {title: [own.get(title) for own in each] for settings in each for title in settings}
+    return {title: values for title, values in table.items() if len(set(values)) > 1}
+
+
+def exam_letters(runs: Sequence[Run], split: Split) -> list[str]:
+    """Runs with the same letter were scored on the same images, with the same labels."""
+    exams = [
+        frozenset((e.digest, run.classes[e.label]) for e in run.examples.splits[split])
+        for run in runs
+    ]
+    distinct = list(dict.fromkeys(exams))
+    return [chr(ord("A") + distinct.index(exam)) for exam in exams]

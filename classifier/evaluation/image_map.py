@@ -1,0 +1,35 @@
+"""A flat map of a run's images, on which those that the model finds alike lie together."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.manifold import TSNE
+
+from classifier.evaluation.exams import see
+from classifier.models.catalog import parts_of
+from classifier.models.scaling import Scaling
+from classifier.parallel import Progress
+from classifier.runs.records import Example
+from classifier.runs.run import Run
+
+MOST_IMAGES = 600
+
+
+class Place(NamedTuple):
+    example: Example
+    x: float
+    y: float
+
+
+def image_map(run: Run, progress: Progress) -> list[Place]:
+    # Digests are as good as random, so this is a fair sample, and the same each time.
+    examples = sorted(run.examples.all, key=lambda example: example.digest)[:MOST_IMAGES]
+    rows = see(run, run.dataset(), [example.digest for example in examples], progress).embedding
+    widths = [base.features for base in parts_of(run.settings.base)] or [rows.shape[1]]
+    rows = Scaling.fit(rows, widths, length=1)(rows)
+    progress("Laying out the map", 0, 0)
+    rows = PCA(min(30, *rows.shape), random_state=0).fit_transform(rows)
+    layout = TSNE(perplexity=min(25, len(rows) / 4), max_iter=400, random_state=0, angle=0.8)
+    places = np.nan_to_num(layout.fit_transform(rows)).round(2).tolist()
+    return [Place(example, *place) for example, place in zip(examples, places, strict=True)]

@@ -1,0 +1,73 @@
+"""Likely wrong labels: images whose label disagrees with what all the other images teach."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier import presets
+from classifier.bases import store
+from classifier.bases.features import features
+from classifier.data.dataset import Dataset
+from classifier.data.records import ImageRecord
+from classifier.evaluation.exams import see
+from classifier.litert import Floats
+from classifier.models.catalog import LARGE, parts_of
+from classifier.models.scaling import Scaling
+from classifier.parallel import Progress
+from classifier.runs.run import Run
+
+_RIDGE = 1.0
+
+
+@dataclass(frozen=True)
+class Suspect:
+    image: ImageRecord
+    likelier: str
+    """The class that fits best, its own label aside."""
+    doubt: float
+    """By how much that class beats the label. Above 0, the label lost."""
+
+
+def judge_of(run: Run) -> str | None:
+    """The base whose features are used: it has never seen a label. None for the run's own."""
+    choices = [run.settings.base] if run.settings.is_pretrained else [LARGE.name]
+    return next((c for c in choices if not store.missing(run.workspace, parts_of(c))), None)
+
+
+def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
+    """Every labelled image of the run's dataset as it is now, the most doubtful first."""
+    dataset: Dataset = run.dataset()
+    dataset.check_trainable()
+    images = [image for image in dataset.snapshot.images if image.label]
+    digests, classes = [image.digest for image in images], dataset.classes
+    if base := judge_of(run):
+        settings = presets.resolve("fast", dataset, {"base": base, "resize": run.settings.resize})
+        rows, widths = (
+            features(dataset, digests, settings, progress),
+            [p.features for p in parts_of(base)],
+        )
+    else:
+        rows = see(run, dataset, digests, progress).embedding
+        widths = [rows.shape[1]]
+    number_of = {name: number for number, name in enumerate(classes)}
+    labels = np.array([number_of[image.label or ""] for image in images])
+    scores = out_of_fold(Scaling.fit(rows, widths, length=1)(rows), labels, len(classes))
+    given = scores[np.arange(len(labels)), labels]
+    scores[np.arange(len(labels)), labels] = -np.inf
+    doubts, rivals = scores.max(axis=1) - given, scores.argmax(axis=1)
+    return [Suspect(images[n], classes[rivals[n]], float(doubts[n])) for n in np.argsort(-doubts)]
+
+
+def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
+    """Each image's class scores from a ridge classifier fitted to all the others.
+
+    With a fold for each image this has a closed form, so it costs a single fit.
+    """
+    rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
+    targets = np.eye(classes, dtype=np.float32)[labels]
+    gram = (rows.T @ rows).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
+    weighted = rows @ np.linalg.inv(gram).astype(np.float32)
+    leverage = np.vecdot(weighted, rows)[:, None]
+    scores: Floats = (weighted @ (rows.T @ targets) - leverage * targets) / (1 - leverage)
+    return scores

@@ -1,0 +1,67 @@
+"""What travels beside a model: its labels, how to feed it, and a program that does."""
+
+import json
+from importlib.resources import files
+from string import Template
+
+from classifier.export.formats import FORMATS, Check
+from classifier.inference.predictor import saved_model
+from classifier.runs.run import Run
+
+_RESIZE_RULES = {
+    "squash": "stretch the whole picture to the square",
+    "crop": "cut out the largest central square, and scale it",
+    "pad": "scale the whole picture to fit, and centre it on black",
+}
+_INSTALL = {"litert": "ai-edge-litert", "keras": "keras tensorflow", "tensorflow": "tensorflow"}
+
+
+def companions(run: Run, format: str, check: Check) -> dict[str, str]:
+    chosen, spec = FORMATS[format], saved_model(run).input
+    info = {
+        "classes": run.classes,
+        "size": spec.size,
+        "channels": spec.shape[-1],
+        "resize": spec.resize,
+        "threshold": run.threshold if len(run.classes) == 2 else None,
+        "unfamiliar_check": False,
+    }
+    if chosen.runtime == "web":
+        # No name can close the script element that holds it.
+        example = {
+            "index.html": filled("index.html", info=json.dumps(info).replace("<", "\\u003c"))
+        }
+        usage = _template("usage-web.txt")
+    else:
+        loading = _template(f"load-{chosen.runtime}.txt")
+        example = {"example.py": filled("example.txt", loading=loading.strip())}
+        usage = (
+            f"    pip install pillow {_INSTALL[chosen.runtime]}\n    python example.py photo.jpg"
+        )
+    readme = filled(
+        "README.txt",
+        title=chosen.title,
+        model=chosen.model,
+        usage=usage.rstrip(),
+        shape=" x ".join(map(str, spec.shape)),
+        colour="red, green and blue" if spec.color == "rgb" else "grey",
+        rule=_RESIZE_RULES[spec.resize],
+        choice="Choose the likeliest class."
+        if info["threshold"] is None
+        else f"Choose the second class if its probability is above {run.threshold:g}.",
+        check=check.describe(),
+    )
+    return {
+        "labels.txt": "".join(f"{' '.join(name.splitlines())}\n" for name in run.classes),
+        "model-info.json": json.dumps(info, indent=2, ensure_ascii=False),
+        "README.txt": readme,
+        **example,
+    }
+
+
+def _template(name: str) -> str:
+    return (files("classifier.export") / "templates" / name).read_text(encoding="utf-8")
+
+
+def filled(name: str, **values: str) -> str:
+    return Template(_template(name)).safe_substitute(values)

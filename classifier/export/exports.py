@@ -1,0 +1,78 @@
+"""Get a run's export: from a worker the first time, and from the run's folder after that."""
+
+import shutil
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from classifier import quotas
+from classifier.errors import ExportError
+from classifier.export.companions import companions
+from classifier.export.formats import FORMATS, Check
+from classifier.inference.predictor import saved_model
+from classifier.parallel import Progress
+from classifier.runs.chores import call_worker
+from classifier.runs.run import Run
+from classifier.runs.workers import Spare
+
+CHECK_FILE = "check.json"
+
+
+@dataclass(frozen=True)
+class Export:
+    run: Run
+    format: str
+    folder: Path
+    check: Check
+
+    def summary(self) -> dict[str, Any]:
+        facts = self.check.model_dump(exclude={"format"})
+        return {"run": self.run.id, "format": self.format, "folder": str(self.folder), **facts}
+
+    def copy_to(self, folder: Path) -> "Export":
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        for name, text in companions(self.run, self.format, self.check).items():
+            (folder / name).write_text(text, encoding="utf-8", newline="\n")
+        return replace(self, folder=folder)
+
+    def write_zip(self, stream: IO[bytes]) -> None:
+        with zipfile.ZipFile(stream, "w") as archive:  # Weights hardly compress.
+            for path in sorted(self.folder.rglob("*")):
+                archive.write(path, path.relative_to(self.folder))
+            for name, text in companions(self.run, self.format, self.check).items():
+                archive.writestr(name, text)
+
+
+def cache_folder(run: Run, format: str) -> Path:
+    if format not in FORMATS:
+        raise ExportError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
+    return run.files.exports / f"{saved_model(run).saved:%Y%m%d%H%M%S%f}-{format}"
+
+
+def existing(run: Run, format: str) -> Export | None:
+    folder = cache_folder(run, format)
+    check = Check.read_if_present(folder / CHECK_FILE)
+    return Export(run, format, folder, check) if check else None
+
+
+def make(run: Run, format: str, progress: Progress, spare: Spare | None = None) -> Export:
+    if not existing(run, format):
+        quotas.check_disk(run.workspace, 4 * run.info.parameters)
+        call_worker(run.workspace, "export", run.folder, format, progress=progress, spare=spare)
+    if export := existing(run, format):
+        return export
+    raise ExportError("The run saved a newer model in the meantime. Export it again.")
+
+
+def check_destination(folder: Path) -> None:
+    """Only an earlier export is ever overwritten: a web project has an index.html of its own."""
+    if folder.is_file():
+        raise ExportError(f"'{folder}' is a file. Name a folder for the export.")
+    written = {"labels.txt", "README.txt", "example.py", "index.html", CHECK_FILE}
+    written |= {"weights.bin", *(each.model for each in FORMATS.values())}
+    clashes = sorted(name for name in written if (folder / name).exists())
+    if clashes and not (folder / "model-info.json").exists():
+        raise ExportError(
+            f"The export would replace {clashes[0]} in '{folder}'. Name a new folder."
+        )

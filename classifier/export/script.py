@@ -1,0 +1,94 @@
+"""An own CNN's settings as a short, plain Keras script."""
+
+from classifier.config import Settings
+from classifier.errors import ExportError
+from classifier.export.companions import filled
+from classifier.models.architecture import design
+
+_FLIPS = {"horizontal": "horizontal", "vertical": "vertical", "both": "horizontal_and_vertical"}
+_RESIZING = {"squash": "", "crop": "crop_to_aspect_ratio", "pad": "pad_to_aspect_ratio"}
+
+
+def keras_script(settings: Settings, classes: int) -> str:
+    """It holds numbers and fixed choices only, never a name that somebody typed."""
+    if settings.is_pretrained:
+        raise ExportError("The script is for an own CNN. Pick a run of cnn, tiny or a classic.")
+    network, sigmoid = design(settings, classes), settings.output == "sigmoid"
+    layers = [f"keras.Input({network.input_shape})"]
+    layers += [_call(f"layers.{layer.kind}", **layer.options) for layer in network.layers]
+    loss = "BinaryCrossentropy" if sigmoid else "CategoricalCrossentropy"
+    resizing = _RESIZING[settings.resize]
+    return filled(
+        "train.txt",
+        classes=str(classes),
+        seed=str(settings.seed),
+        size=str(settings.image_size),
+        batch_size=str(settings.batch_size),
+        epochs=str(settings.epochs),
+        color="rgb" if settings.color == "rgb" else "grayscale",
+        label_mode="binary" if sigmoid else "categorical",
+        resizing=f"\n    {resizing}=True," if resizing else "",
+        augmentation=_augmentation(settings),
+        layers=_listed(layers).replace(repr(1 / 255), "1 / 255"),
+        rate=_rate(settings),
+        optimizer=_optimizer(settings),
+        loss=_call(f"keras.losses.{loss}", label_smoothing=settings.label_smoothing),
+        callbacks=_callbacks(settings),
+    )
+
+
+def _call(function: str, **options: object) -> str:
+    listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
+    return f"{function}({listed})".replace("'", '"')
+
+
+def _listed(lines: list[str]) -> str:
+    return "".join(f"\n    {line}," for line in lines) + "\n"
+
+
+def _augmentation(settings: Settings) -> str:
+    shift, turn = settings.shift, round(settings.rotation / 360, 4)
+    wanted = {
+        f'RandomFlip("{_FLIPS.get(settings.flip)}")': settings.flip != "none",
+        f"RandomRotation({turn})": turn,
+        f"RandomZoom({settings.zoom})": settings.zoom,
+        f"RandomTranslation({shift}, {shift})": shift,
+        f"RandomShear({settings.shear})": settings.shear,
+        f"RandomBrightness({settings.brightness / 2})": settings.brightness,
+        f"RandomContrast({settings.contrast})": settings.contrast,
+    }
+    if not (layers := [f"layers.{call}" for call, is_on in wanted.items() if is_on]):
+        return ""
+    return (
+        f"\naugment = keras.Sequential([{_listed(layers)}])\n"
+        "training = training.map(lambda images, labels: (augment(images, training=True), labels))\n"
+    )
+
+
+def _rate(settings: Settings) -> str:
+    rate, steps = settings.learning_rate, "EPOCHS * len(training)"
+    return {
+        "constant": f"{rate}",
+        "cosine": f"keras.optimizers.schedules.CosineDecay({rate}, {steps})",
+        "linear": f"keras.optimizers.schedules.PolynomialDecay({rate}, {steps}, 0)",
+    }[settings.schedule]
+
+
+def _optimizer(settings: Settings) -> str:
+    name = {"sgd": "SGD", "rmsprop": "RMSprop"}.get(settings.optimizer, "Adam")
+    options = ", momentum=0.9" * (name == "SGD")
+    options += f", weight_decay={settings.weight_decay}" * bool(settings.weight_decay)
+    note = "  # The app used Muon, which learns sooner." * (settings.optimizer == "muon")
+    return f"keras.optimizers.{name}(rate{options}),{note}"
+
+
+def _callbacks(settings: Settings) -> str:
+    if not settings.early_stopping and settings.keep == "last":
+        return ""
+    stop = _call(
+        "keras.callbacks.EarlyStopping",
+        monitor=f"val_{settings.monitor}",
+        patience=settings.patience if settings.early_stopping else settings.epochs,
+        restore_best_weights=True,
+    )
+    return f"\n    callbacks=[{stop}],"

@@ -1,0 +1,23 @@
+"""From TensorFlow to LiteRT."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+
+def trace(forward: Callable[[Any], Any], shape: Sequence[int], batch: int | None = 1) -> Any:
+    signature = tf.TensorSpec((batch, *shape), tf.float32, name="pixels")
+    return tf.function(forward, autograph=False).get_concrete_function(signature)
+
+
+def to_litert(forward: Callable[[Any], Any], shape: Sequence[int], quantise: bool = False) -> bytes:
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([trace(forward, shape)])
+    if quantise:
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    return bytes(converter.convert())
+
+
+def body_outputs(embedding: Any, cells: Any, first_kernel: Any, maps: Sequence[Any]) -> list[Any]:
+    """In the order that `classifier.litert` names."""
+    return [embedding, cells, tf.constant(first_kernel[None]), *maps]

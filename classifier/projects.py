@@ -1,0 +1,170 @@
+"""A project file: a dataset with its edits and runs, as one zip of JSON, arrays and pictures."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from classifier import quotas
+from classifier.data import importing
+from classifier.data.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset
+from classifier.data.records import About, Contents
+from classifier.errors import DatasetError, NewerFormatError, StorageError
+from classifier.parallel import Progress
+from classifier.runs.records import Examples, Manifest, Outcome, RunInfo
+from classifier.runs.run import RunFiles, list_runs
+from classifier.storage import Document, link_or_copy, replacing
+from classifier.workspace import Workspace, unique_name
+
+SUFFIX = ".cnnproject"
+
+_INDEX = "project.json"
+# Nothing else is saved or unpacked: no cache, no job, and no path that leaves the folder.
+_MEMBER = re.compile(
+    r"dataset/(dataset\.json|contents\.json|images\.pack|undo/\d{1,9}\.json)"
+    r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest|choices)\.json|events\.jsonl"
+    r"|(checkpoint|tuning|weights|head|familiar|scores)\.npz|(top|body-\d)\.tflite)",
+    re.ASCII,
+)
+_SIGNS_OF_AN_EXPORT = {"labels.txt", "model.json", "model.weights.h5", "saved_model.pb"}
+
+
+class _Index(Document):
+    files: dict[str, str]
+    """Every file, and the member that holds it. Runs on one base share a member."""
+
+
+def save(dataset: Dataset, path: Path, progress: Progress) -> None:
+    if path.exists() and not (path.is_file() and is_project(path)):
+        raise StorageError(f"'{path}' exists, and is not a project file. Choose another name.")
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        write(dataset, stream, progress)
+
+
+def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
+    files: dict[str, str] = {}
+    members: dict[tuple[int, int], str] = {}
+    with dataset.workspace.lock(f"edit-{dataset.id}"), zipfile.ZipFile(stream, "w") as archive:
+        wanted = list(_files_of(dataset))
+        for done, (name, path) in enumerate(wanted, start=1):
+            facts = path.stat()
+            files[name] = (
+                members.setdefault((facts.st_ino, facts.st_mtime_ns), name)
+                if facts.st_nlink > 1
+                else name
+            )
+            if files[name] == name:
+                archive.write(path, name, zipfile.ZIP_DEFLATED if ".json" in name else None)
+            progress("Saving the project", done, len(wanted))
+        archive.writestr(_INDEX, _Index(files=files).model_dump_json())
+
+
+def is_project(file: Path | IO[bytes]) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return {_INDEX, f"dataset/{ABOUT_FILE}"} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def open_path(workspace: Workspace, path: Path, progress: Progress) -> Dataset:
+    if not path.is_file():
+        raise DatasetError(f"There is no file at '{path}'. Check the spelling.")
+    with path.open("rb") as stream:
+        return open_stream(workspace, path.name, stream, progress)
+
+
+def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Progress) -> Dataset:
+    """All of it is unpacked and checked before any of it appears."""
+    folder = workspace.new_scratch()
+    try:
+        try:
+            _unpack(workspace, name, stream, folder, progress)
+            about, contents, runs = _read(folder)
+        except NewerFormatError:
+            raise DatasetError(
+                f"'{name}' was saved by a newer CNN Workbench. Upgrade to open it."
+            ) from None
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            KeyError,
+            StorageError,
+            RuntimeError,
+        ) as error:
+            raise DatasetError(
+                f"'{name}' is damaged or cut short. Copy or save it again."
+            ) from error
+        about = about.model_copy(update={"origin": None, "handed_out": False})
+        dataset = importing.publish(workspace, folder / "dataset", contents, about)
+        with workspace.host.lock("queue"):
+            for run, info in runs.items():
+                own_name = unique_name(info.name, list_runs(workspace))
+                moved = {"name": own_name, "dataset_id": dataset.id, "dataset_name": dataset.name}
+                info.model_copy(update=moved).write(RunFiles(run).info)
+                workspace.publish(run, workspace.runs)
+        return dataset
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _files_of(dataset: Dataset) -> Iterator[tuple[str, Path]]:
+    runs = [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
+    folders = {"dataset": dataset.folder} | {f"runs/{run.id}": run.folder for run in runs}
+    for prefix, folder in folders.items():
+        for path in (*folder.iterdir(), *folder.glob("undo/*")):
+            if _MEMBER.fullmatch(name := f"{prefix}/{path.relative_to(folder).as_posix()}"):
+                yield name, path
+
+
+def _unpack(
+    workspace: Workspace, name: str, stream: IO[bytes], folder: Path, progress: Progress
+) -> None:
+    is_zip = zipfile.is_zipfile(stream)
+    stream.seek(0)
+    start = stream.read(8)
+    if not is_zip and start.startswith(b"PK"):
+        raise zipfile.BadZipFile
+    names = zipfile.ZipFile(stream).namelist() if is_zip else []
+    if _INDEX not in names:
+        is_export = start[4:] == b"TFL3" or _SIGNS_OF_AN_EXPORT & {
+            Path(n).name for n in (name, *names)
+        }
+        what = "a model export, which has no pictures" if is_export else "not a project file"
+        raise DatasetError(f"'{name}' is {what}. Open a {SUFFIX} file, from the Export page.")
+    with zipfile.ZipFile(stream) as archive:
+        needed = sum(member.file_size for member in archive.infolist())
+        quotas.check_disk(workspace, needed)
+        if needed > shutil.disk_usage(folder).free:
+            raise DatasetError(f"'{name}' needs {needed / 1e9:.1f} GB of disk. Free some space.")
+        files = _Index.read(Path(archive.extract(_INDEX, folder))).files
+        if not all(map(_MEMBER.fullmatch, (*files, *files.values()))):
+            raise zipfile.BadZipFile
+        for done, (path, member) in enumerate(files.items(), start=1):
+            if not (folder / member).exists():
+                archive.extract(member, folder)
+            if path != member:
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                link_or_copy(folder / member, folder / path)
+            progress("Opening the project", done, len(files))
+
+
+def _read(folder: Path) -> tuple[About, Contents, dict[Path, RunInfo]]:
+    dataset, runs = folder / "dataset", {}
+    contents, *earlier = map(Contents.read, (dataset / CONTENTS_FILE, *dataset.glob("undo/*")))
+    # A digest names a file in the cache.
+    if not all(
+        re.fullmatch("[0-9a-f]{32}", i.digest) for c in (contents, *earlier) for i in c.images
+    ):
+        raise zipfile.BadZipFile
+    for run in folder.glob("runs/*"):
+        files = RunFiles(run)
+        runs[run] = RunInfo.read(files.info)
+        Examples.read(files.examples)
+        Outcome.read_if_present(files.outcome)
+        Manifest.read_if_present(files.manifest)
+    return About.read(dataset / ABOUT_FILE), contents, runs

@@ -1,0 +1,49 @@
+"""Train the user's own network from scratch."""
+
+import numpy as np
+
+from classifier.config import Settings
+from classifier.models.architecture import design
+from classifier.networks.own import body_and_top
+from classifier.parallel import Progress
+from classifier.runs import events
+from classifier.runs.examples import example_pixels
+from classifier.runs.records import Outcome
+from classifier.runs.run import Run
+from classifier.storage import write_arrays
+from classifier.training import saving
+from classifier.training.batches import class_weights, labelled
+from classifier.training.checkpoint import Checkpoint
+from classifier.training.fit import fit
+from classifier.training.learner import CnnLearner
+
+
+def warm_up() -> None:
+    """Start TensorFlow's runtime and load what it imports lazily, before the click."""
+    settings = Settings(image_size=8)
+    learner = CnnLearner(design(settings, 2), settings, np.ones(2, np.float32))
+    zeros = np.zeros(2, np.int32)
+    learner.step(np.zeros((2, 8, 8, 3), np.uint8), zeros, zeros, rate=0)
+
+
+def train(run: Run, progress: Progress) -> Outcome:
+    settings, job, pixels = run.settings, run.job, example_pixels(run, progress)
+    assert job
+    progress("Building the network", 0, 0)
+    training, validation = labelled(run, pixels)
+    network = design(settings, len(run.classes))
+    weights = class_weights(training.labels, len(run.classes), settings)
+    learner = CnnLearner(network, settings, weights)
+    state = Checkpoint.read(run.files.checkpoint)
+    last_epoch = job.last_epoch or settings.epochs
+    result = fit(learner, training, validation, settings, state, last_epoch, run.files)
+
+    if result.weights:
+        events.append(run.files.events, events.SAVING)
+        with saving.staged(run) as files:
+            body, top = body_and_top(network, result.weights)
+            files.body(0).write_bytes(body)
+            files.top.write_bytes(top)
+            write_arrays(files.weights, result.weights)
+            saving.see_and_score(run, files, pixels, result.epoch)
+    return result.outcome

@@ -1,0 +1,99 @@
+"""The worker's entry point: load the libraries, wait for a task on stdin, and do it."""
+
+import errno
+import json
+import os
+import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TextIO
+
+import psutil
+
+from classifier.bases.store import BaseFiles
+from classifier.errors import WorkbenchError
+from classifier.models.catalog import BASES
+from classifier.runs.records import Outcome
+from classifier.runs.run import Run
+from classifier.training.session import train
+from classifier.workspace import Workspace
+
+
+def main() -> None:
+    # Training gives way to the pages and the browser.
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
+    # Libraries print, and must not do so into the replies.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    if "tensorflow" in sys.argv:
+        with suppress(Exception):  # The task meets the same error, and reports it.
+            import_module("classifier.training.own_cnn").warm_up()
+
+    if not (request := sys.stdin.read()):
+        return  # Whoever warmed this worker has gone.
+    task, folder, *arguments = json.loads(request)
+    if task == "train":
+        _train(Run(Path(folder)))
+    else:
+        _answer(replies, task, Path(folder), arguments)
+
+
+def _train(run: Run) -> None:
+    with run.files.log.open("ab") as log:
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    # A cluster hands a run out again when it loses touch, though the first worker may live on.
+    with run.files.training_lock():
+        if not run.job:
+            return
+        try:
+            outcome = train(run)
+        except Exception as error:
+            with suppress(OSError):
+                traceback.print_exc()
+            message = _explain(error, f"The details are in the run's {run.files.log.name}.")
+            outcome = Outcome(state="failed", message=message, epochs=run.history.epochs)
+        run.end(outcome)
+
+
+def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> None:
+    def reply(*report: object) -> None:
+        print(json.dumps(report), file=replies, flush=True)
+
+    def progress(what: str, done: int, total: int) -> None:
+        reply("progress", what, done, total)
+
+    try:
+        if task == "prepare":
+            from classifier.networks.pretrained import prepare
+
+            for name in arguments:
+                prepare(BaseFiles(Workspace(folder), BASES[name]), progress)
+        else:
+            from classifier.export.build import build
+
+            build(Run(folder), arguments[0], progress)
+    except Exception as error:
+        reply("error", _explain(error, "Try again."))
+    else:
+        reply("done")
+
+
+def _explain(error: Exception, otherwise: str) -> str:
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
+    if isinstance(error, ImportError):
+        return f"A library could not be loaded ({cause}). Install the requirements again."
+    if isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError":
+        return "Memory ran out. Use a smaller batch, smaller images or fewer filters."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+        return "The disk is full. Free some space, then continue."
+    return f"The worker failed ({cause}). {otherwise}"
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # Tearing TensorFlow down takes a second, and everything is saved.

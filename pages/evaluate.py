@@ -1,0 +1,31 @@
+import streamlit as st
+
+from ui import compare_view, first_steps, map_view, mistakes_view, scores_view, session
+
+runs = session.trained_runs()
+if not runs:
+    st.title("Evaluate", anchor=False)
+    first_steps.no_model("Evaluating")
+    st.stop()
+
+header = st.container(horizontal=True, vertical_alignment="bottom")
+with header:
+    st.title("Evaluate", anchor=False, width="content")
+    run = session.run_picker(runs)
+
+title, body = session.tabs("evaluate", ["Scores", "Mistakes", "Wrong labels", "Map", "Compare"])
+if title in ("Scores", "Mistakes"):
+    with header:
+        result = scores_view.chosen_evaluation(run)
+with body:
+    match title:
+        case "Scores":
+            scores_view.show(run, result)
+        case "Mistakes":
+            mistakes_view.show(run, result)
+        case "Wrong labels":
+            mistakes_view.wrong_labels(run)
+        case "Map":
+            map_view.show(run)
+        case "Compare":
+            compare_view.show(run, runs)

@@ -1,0 +1,19 @@
+import streamlit as st
+
+from ui import export_view, first_steps, session
+
+runs = session.trained_runs()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Export", anchor=False, width="content")
+    run = session.run_picker(runs) if runs else None
+
+model, rest = st.columns([3, 2], gap="medium")
+with rest:
+    export_view.project(run)
+    if run and not run.settings.is_pretrained:
+        export_view.code(run)
+with model:
+    if run:
+        export_view.model(run)
+    else:
+        first_steps.no_model("Exporting")

@@ -1,0 +1,68 @@
+"""Taking things away: the model, the code that trains it, and the whole project."""
+
+import streamlit as st
+
+from classifier import projects
+from classifier.config import Settings
+from classifier.data.dataset import find_dataset
+from classifier.export import exports
+from classifier.export.formats import FORMATS
+from classifier.export.script import keras_script
+from classifier.parallel import no_progress
+from classifier.runs.run import Run
+from ui import downloads, errors, server, session
+from ui.text import literal
+
+
+def model(run: Run) -> None:
+    with st.card("The model", icon=":material/deployed_code:", height="content"):
+        name = st.radio(
+            "Format",
+            FORMATS,
+            format_func=lambda name: FORMATS[name].title,
+            captions=[each.purpose for each in FORMATS.values()],
+            label_visibility="collapsed",
+        )
+        if export := exports.existing(run, name):
+            st.success(export.check.describe(), icon=":material/verified:")
+            downloads.button(
+                "Download the model", f"{run.name} {name}.zip", export.write_zip, primary=True
+            )
+        elif st.button("Export and check", type="primary"):
+            with errors.shown(), session.progress_bar() as progress:
+                exports.make(run, name, progress, server.dispatcher().spare)
+                st.rerun()
+        st.caption(
+            "It takes plain pixels and gives the probabilities that you saw here. Its labels and "
+            "an example come with it; the check for unfamiliar images does not."
+        )
+
+
+def project(run: Run | None) -> None:
+    dataset = find_dataset(run.workspace, run.info.dataset_id) if run else session.current_dataset()
+    if not dataset:
+        return
+    with st.card("The whole project", icon=":material/folder_zip:", height="content"):
+        st.write(
+            f"**{literal(dataset.name)}** with its edits and runs, in one file. Open it on another "
+            "computer under Explore, Add a dataset."
+        )
+        downloads.button(
+            "Download the project",
+            dataset.name + projects.SUFFIX,
+            lambda file: projects.write(dataset, file, no_progress),
+        )
+
+
+def code(run: Run) -> None:
+    with st.card("The code", icon=":material/code:", height="content"):
+        st.write("The same network as a short, plain Keras script, to go on without the app.")
+        show_script(run.settings, len(run.classes))
+
+
+def show_script(settings: Settings, classes: int) -> None:
+    script = keras_script(settings, classes)
+    with st.container(horizontal=True):
+        downloads.button("Download train.py", "train.py", lambda file: file.write(script.encode()))
+        with st.popover("Show the code"):
+            st.code(script, height=420, width=680)
