@@ -14,8 +14,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = (sys.executable, "-m", "classifier")
+SHARING = (*COMMAND, "app", "--share", "--address", "127.0.0.1", "--port")
 
-_QUIET_CHROMIUM = [
+QUIET_CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",
@@ -35,11 +36,19 @@ def find_chromium() -> str | None:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET_CHROMIUM)
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=[*QUIET_CHROMIUM, *flags]
+        )
         yield browser
         browser.close()
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
 
 
 class Server:
@@ -48,9 +57,7 @@ class Server:
     def __init__(
         self, home: Path, command: Sequence[str] = (*COMMAND, "app", "--port"), folder: Path = ROOT
     ) -> None:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.home = home
         self._command, self._folder = [*command, str(self.port)], folder

@@ -18,8 +18,8 @@ from classifier.data.records import SplitPlan
 from classifier.data.samples import SAMPLES
 from classifier.errors import RunError
 from classifier.evaluation import exams
-from classifier.export import exports
-from classifier.export.exports import Export
+from classifier.exporting import exports
+from classifier.exporting.exports import Export
 from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
 from classifier.models.catalog import BASES

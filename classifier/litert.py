@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-EMBEDDING, CELLS, FILTERS, FIRST_MAP = range(4)
-"""The outputs of a body, which takes 0..255 pixels: a vector that sums the picture up; the grid
-of features that the classes are read from; the first layer's filters; and each stage's maps."""
+EMBEDDING, READOUT, FILTERS, FIRST_MAP = range(4)
+"""The outputs of a body, which takes 0..255 pixels: a vector that sums the picture up; a base's
+grid of features, or an own CNN's logits; the first layer's filters; and each stage's maps."""
 
 
 class Network:

@@ -26,7 +26,7 @@ _INDEX = "project.json"
 _MEMBER = re.compile(
     r"dataset/(dataset\.json|contents\.json|images\.pack|undo/\d{1,9}\.json)"
     r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest|choices)\.json|events\.jsonl"
-    r"|(checkpoint|tuning|weights|head|familiar|scores)\.npz|(top|body-\d)\.tflite)",
+    r"|(checkpoint|tuning|weights|head|familiar|scores)\.npz|body-\d\.tflite)",
     re.ASCII,
 )
 _SIGNS_OF_AN_EXPORT = {"labels.txt", "model.json", "model.weights.h5", "saved_model.pb"}

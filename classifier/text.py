@@ -11,6 +11,8 @@ def percent(share: float | None) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 0.95:
+        return f"{seconds:.1f} s"
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -72,7 +72,7 @@ def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> N
             for name in arguments:
                 prepare(BaseFiles(Workspace(folder), BASES[name]), progress)
         else:
-            from classifier.export.build import build
+            from classifier.exporting.build import build
 
             build(Run(folder), arguments[0], progress)
     except Exception as error:

@@ -7,9 +7,15 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image, ImageDraw
 
+import classifier
+from classifier import presets
+from classifier.parallel import no_progress
+from classifier.runs import queue
 from classifier.runs.run import Run
+from classifier.training import session
 
 QUICK = {
     "image_size": 24,
@@ -80,8 +86,23 @@ def write_shapes(root, kinds=("cross", "disc", "frame"), train=40, test=10):
 
 def copy_of(run, workspace):
     """The run and its dataset, in a workspace that the test may change."""
-    shutil.copytree(run.workspace.root, workspace.root, dirs_exist_ok=True)
-    return Run(workspace.runs / run.id)
+    shutil.copytree(run.dataset().folder, workspace.datasets / run.info.dataset_id)
+    ignored = shutil.ignore_patterns("exports")
+    return Run(shutil.copytree(run.folder, workspace.runs / run.id, ignore=ignored))
+
+
+def train_here(dataset, preset="cnn", **changes):
+    """What a worker does, in this process, which saves loading TensorFlow again."""
+    run = queue.submit(dataset, presets.resolve(preset, dataset, changes), preset)
+    run.end(session.train(run))
+    return run
+
+
+def export_here(run, format, folder):
+    from classifier.exporting.build import build
+
+    build(run, format, no_progress)
+    return classifier.export(run, format, folder)
 
 
 def wait_for(condition, seconds=90):
@@ -90,3 +111,10 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return result
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -4,10 +4,14 @@ from pathlib import Path
 import pytest
 
 import classifier
+from classifier.models.catalog import BASES, SMALL
+from classifier.runs.workers import ENVIRONMENT
 from classifier.workspace import Workspace
-from tests.builders import QUICK, write_shapes
+from tests.builders import QUICK, train_here, write_shapes
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+os.environ.update(ENVIRONMENT)  # For the tests that use TensorFlow in this process.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -23,6 +27,7 @@ def pytest_runtest_makereport():
 def workspace(tmp_path, monkeypatch):
     """No test touches the real data folder."""
     monkeypatch.setenv("CNN_WORKBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("CNN_WORKBENCH_BASES", raising=False)
     return Workspace.default()
 
 
@@ -48,3 +53,45 @@ def trained(shapes_folder, tmp_path_factory):
     """A finished run in a workspace of its own. Tests must not change it."""
     home = Workspace(tmp_path_factory.mktemp("trained"))
     return classifier.train(shapes_folder, workspace=home, **QUICK)
+
+
+@pytest.fixture(scope="session")
+def fetched_bases(tmp_path_factory):
+    home = Workspace(tmp_path_factory.mktemp("bases"))
+    try:
+        classifier.fetch_bases(workspace=home)
+    except classifier.WorkbenchError as error:
+        if "can't be downloaded" not in str(error):
+            raise
+        pytest.skip(str(error))
+    return home.bases
+
+
+@pytest.fixture
+def bases(fetched_bases, monkeypatch):
+    """Makes every base ready, for any workspace."""
+    monkeypatch.setenv("CNN_WORKBENCH_BASES", str(fetched_bases))
+    return fetched_bases
+
+
+@pytest.fixture(scope="session")
+def shapes_beside_the_bases(fetched_bases, shapes_folder):
+    return classifier.load_dataset(shapes_folder, workspace=Workspace(fetched_bases.parent))
+
+
+@pytest.fixture(scope="session")
+def runs_by_base(shapes_beside_the_bases):
+    return {n: train_here(shapes_beside_the_bases, "fast", base=n) for n in (*BASES, "joined")}
+
+
+@pytest.fixture
+def on_base(runs_by_base, bases):
+    """A finished run for each choice of base. Tests must not change them."""
+    return runs_by_base
+
+
+@pytest.fixture(scope="session")
+def fine_tuned(shapes_beside_the_bases):
+    """Its head has hardly begun, which leaves fine-tuning something to gain."""
+    changes = {"epochs": 1, "learning_rate": 1e-4, "fine_tune_stages": 1, "fine_tune_epochs": 2}
+    return train_here(shapes_beside_the_bases, "fast", base=SMALL.name, **changes)

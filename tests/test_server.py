@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from benchmarks.harness import COMMAND, ROOT, Server
-from tests.builders import wait_for
+from tests.builders import has_ended, wait_for
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port")
 
@@ -28,8 +28,9 @@ def test_the_command_is_safe_and_leaves_no_process(workspace):
         assert_safe(server)
         assert status(server, "/api/datasets/00000000/0.jpg") == 404
         assert status(server, "/api/runs/00000000/curves.csv") == 404
-        [spare] = wait_for(psutil.Process(server.process.pid).children)
-    wait_for(lambda: not spare.is_running() or spare.status() == psutil.STATUS_ZOMBIE)
+        children = psutil.Process(server.process.pid).children
+        spares = wait_for(lambda: len(children()) == 2 and children())
+    wait_for(lambda: all(map(has_ended, spares)))
 
 
 @pytest.mark.parametrize("inside_checkout", [True, False])

@@ -5,9 +5,9 @@ import streamlit as st
 from classifier import projects
 from classifier.config import Settings
 from classifier.data.dataset import find_dataset
-from classifier.export import exports
-from classifier.export.formats import FORMATS
-from classifier.export.script import keras_script
+from classifier.exporting import exports
+from classifier.exporting.formats import FORMATS
+from classifier.exporting.script import keras_script
 from classifier.parallel import no_progress
 from classifier.runs.run import Run
 from ui import downloads, errors, server, session

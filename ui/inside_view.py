@@ -38,7 +38,7 @@ def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile])
         width=340,
         key=f"evidence_{hash((predictor.version, content))}",
     )
-    heat = inside.heatmap(predictor.model, seen.cells, predictor.classes.index(name), len(pixels))
+    heat = inside.heatmap(predictor.model, seen.grids, predictor.classes.index(name), len(pixels))
 
     evidence, layers = st.columns([1, 2.6], gap="medium")
     with evidence:
@@ -90,7 +90,7 @@ def _layers(seen: inside.Inside, number: int, base: Base | None) -> None:
             "First filters",
             "the patterns that it starts from",
             (_picture(f, "A filter") for f in filters),
-            30,
+            _FILTERS // 2,
         )
     ]
     for depth, maps in enumerate(seen.maps[number], start=1):
@@ -100,13 +100,13 @@ def _layers(seen: inside.Inside, number: int, base: Base | None) -> None:
             _picture(pixels, f"Channel {channel + 1}") for channel, pixels in channels.items()
         ]
         shape = " \N{MULTIPLICATION SIGN} ".join(map(str, maps.shape))
-        rows.append(_row(f"{'Stage' if base else 'Block'} {depth}", shape, pictures, 54))
+        rows.append(_row(f"{'Stage' if base else 'Block'} {depth}", shape, pictures, _CHANNELS + 1))
     st.html(tag("div", *rows))
 
 
-def _row(title: str, note: str, pictures: Iterable[Html], width: int) -> Html:
+def _row(title: str, note: str, pictures: Iterable[Html], columns: int) -> Html:
     label = tag("div", tag("b", title), tag("div", note, cls="wb-note"))
-    return tag("div", label, markup.grid(pictures, width), cls="wb-layer")
+    return tag("div", label, tag("div", *pictures, style=f"--columns:{columns}"), cls="wb-layer")
 
 
 def _picture(pixels: images.Pixels, description: str) -> Html:

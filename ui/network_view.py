@@ -95,5 +95,5 @@ def _details(layer: Layer) -> str:
         case "Pretrained":
             return "reads the input"
         case "Rescaling":
-            return "to 0..1"
+            return "to 0..1" if options else "as the base was trained"
     return ""

@@ -13,7 +13,7 @@ from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import ProgressBars, printable, table
 from classifier.config import Settings
 from classifier.errors import ImageError
-from classifier.export.script import keras_script
+from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
 from classifier.parallel import Progress
 from classifier.runs.workers import Spare

@@ -34,6 +34,8 @@ def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
         for run in runs
     ]
     table = {title: [own.get(title) for own in each] for settings in each for title in settings}
+    if len({run.settings.is_pretrained for run in runs}) > 1:  # Few settings are in common.
+        table = {title: row for title, row in table.items() if None not in row or title == "Base"}
     return {title: values for title, values in table.items() if len(set(values)) > 1}
 
 

@@ -12,7 +12,6 @@ from classifier.inference.model import Seen
 from classifier.inference.predictor import Predictor, saved_model
 from classifier.litert import Floats
 from classifier.models.catalog import parts_of
-from classifier.models.head import Head
 from classifier.parallel import Progress
 from classifier.runs.records import Example
 from classifier.runs.run import Run
@@ -80,11 +79,7 @@ def see(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> S
     """From the cache of features where the model's base is as it was published."""
     predictor = Predictor.of(run)
     is_ready = not store.missing(run.workspace, parts_of(run.settings.base))
-    if (
-        isinstance(head := predictor.model.top, Head)
-        and is_ready
-        and not saved_model(run).fine_tuned
-    ):
+    if (head := predictor.model.head) and is_ready and not saved_model(run).fine_tuned:
         rows = features(dataset, digests, run.settings, progress)
         return Seen(head.logits(rows), rows)
     pixels = dataset.pixels(digests, predictor.spec, progress)

@@ -121,7 +121,9 @@ class Evaluation:
             self.exam.meaning,
         ]
         if self.leaked:
-            sentences.append(f"It was also trained on {self.leaked:,} of them, which flatters it.")
+            sentences.append(
+                f"But {self.leaked:,} have copies among its training images, which flatters it."
+            )
         if self.exam.left_out:
             others = count(self.exam.left_out, "image")
             sentences.append(f"Left out: {others} of classes that the model doesn't have.")

@@ -1,5 +1,6 @@
 """What a model computes on the way: where the evidence is, its feature maps and its filters."""
 
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -12,50 +13,61 @@ from classifier.inference.model import Model
 from classifier.litert import Floats
 from classifier.parallel import map_in_threads
 
-_MOST_PATCHES_ACROSS = 10
+_STEPS_ACROSS_AN_IMAGE = 10
 
 
 class Inside(NamedTuple):
-    cells: list[Floats]
-    """Of each body."""
+    grids: list[Floats]
+    """Where the heatmap looks: each base's last map, or for an own CNN the image itself."""
     filters: list[Floats]
+    """Of each body."""
     maps: list[list[Floats]]
 
 
 def look(model: Model, pixels: Pixels) -> Inside:
     outputs = [body.run(pixels, slice(None)) for body in model.bodies]
     return Inside(
-        [each[litert.CELLS] for each in outputs],
+        [each[litert.READOUT] if model.head else pixels.astype(np.float32) for each in outputs],
         [each[litert.FILTERS] for each in outputs],
         [each[litert.FIRST_MAP :] for each in outputs],
     )
 
 
-def heatmap(model: Model, cells: list[Floats], label: int, side: int) -> Floats:
-    """How much each place speaks for a class, from 0 to 1, at the size of the image.
+def heatmap(model: Model, grids: list[Floats], label: int, side: int) -> Floats:
+    """How much each place speaks for a class, from 0 to 1, by occlusion.
 
-    Each patch of the last map is replaced by the map's average in turn, and the class's loss of
-    lead over the others is noted. After average pooling, this is class activation mapping.
+    Each patch is replaced by the average in turn, and the class's loss of lead is noted. A base
+    is too slow to run for every patch, but its last map keeps things in their places, so patches
+    are hidden there. A network trained from scratch shifts them, so its image is used.
     """
 
     def lead(changed: list[Floats]) -> float:
-        logits = model.logits_of(changed)
+        if model.head:
+            logits = model.head.logits(np.concatenate([g.mean(axis=(0, 1)) for g in changed]))
+        else:
+            logits = model.see(changed[0]).logits
         return float(logits[label] - logits.mean())
 
-    whole, heat = lead(cells), np.zeros((side, side), np.float32)
-    for number, grid in enumerate(cells):
-        across = min(len(grid), _MOST_PATCHES_ACROSS)
-        edges = np.linspace(0, len(grid), across + 1).round().astype(int)
-        spans = [slice(*edges[n : n + 2]) for n in range(across)]
-        average = grid.mean(axis=(0, 1))
-
-        def loss(patch: tuple[slice, slice], n: int = number, fill: Floats = average) -> float:
-            hidden = cells[n].copy()
-            hidden[patch] = fill
-            return (whole - lead([*cells[:n], hidden, *cells[n + 1 :]])) / hidden[patch].size
-
-        losses = np.array(list(map_in_threads(loss, product(spans, spans))), np.float32) * grid.size
-        heat += cv2.resize(
-            losses.reshape(across, across), (side, side), interpolation=cv2.INTER_CUBIC
-        )
+    whole, heat = lead(grids), np.zeros((side, side), np.float32)
+    for number, grid in enumerate(grids):
+        # On an image, patches are two steps wide and overlap.
+        steps, reach = (len(grid), 1) if model.head else (min(len(grid), _STEPS_ACROSS_AN_IMAGE), 2)
+        edges = np.linspace(0, len(grid), steps + 1).round().astype(int)
+        corners = list(product(range(steps + 1 - reach), repeat=2))
+        patches = [tuple(slice(edges[at], edges[at + reach]) for at in each) for each in corners]
+        hidden = partial(_hidden, grids, number, grid.mean(axis=(0, 1)))
+        leads = map_in_threads(lead, map(hidden, patches))
+        losses, covers = np.zeros((2, steps, steps), np.float32)
+        for (y, x), remaining in zip(corners, leads, strict=True):
+            losses[y : y + reach, x : x + reach] += whole - remaining
+            covers[y : y + reach, x : x + reach] += 1
+        heat += steps**2 * cv2.resize(losses / covers, (side, side), interpolation=cv2.INTER_CUBIC)
     return np.asarray(np.maximum(heat, 0) / max(heat.max(), 1e-9), np.float32)
+
+
+def _hidden(
+    grids: list[Floats], number: int, fill: Floats, patch: tuple[slice, ...]
+) -> list[Floats]:
+    changed = grids[number].copy()
+    changed[patch] = fill
+    return [*grids[:number], changed, *grids[number + 1 :]]

@@ -24,21 +24,23 @@ class Seen(NamedTuple):
 @dataclass(frozen=True)
 class Model:
     bodies: Sequence[Network]
-    top: Head | Network
-    """A head reads the bases' embeddings. An own CNN's top reads its cells."""
+    head: Head | None
+    """It reads the bases' embeddings. An own CNN has its own output layer."""
     temperature: float = 1.0
 
     @classmethod
-    def open(cls, files: RunFiles, bodies: int, temperature: float = 1.0) -> "Model":
-        top = Head.read(files.head) if files.head.exists() else litert.load(files.top)
-        return cls([litert.load(files.body(number)) for number in range(bodies)], top, temperature)
+    def open(
+        cls, files: RunFiles, bodies: int, has_head: bool, temperature: float = 1.0
+    ) -> "Model":
+        head = Head.read(files.head) if has_head else None
+        return cls([litert.load(files.body(number)) for number in range(bodies)], head, temperature)
 
-    def see(self, pixels: Pixels) -> Seen:
-        if isinstance(self.top, Head):
+    def see(self, pixels: Pixels | Floats) -> Seen:
+        if self.head:
             embedding = np.concatenate([body.run(pixels)[0] for body in self.bodies])
-            return Seen(self.top.logits(embedding), embedding)
-        embedding, cells = self.bodies[0].run(pixels, slice(litert.CELLS + 1))
-        return Seen(self.top.run(cells)[0], embedding)
+            return Seen(self.head.logits(embedding), embedding)
+        embedding, logits = self.bodies[0].run(pixels, slice(litert.READOUT + 1))
+        return Seen(logits, embedding)
 
     def see_all(
         self, images: Iterable[Pixels], total: int, progress: Progress = no_progress
@@ -51,12 +53,6 @@ class Model:
 
     def probabilities(self, logits: Floats) -> Floats:
         return softmax(logits / np.float32(self.temperature))
-
-    def logits_of(self, cells: Sequence[Floats]) -> Floats:
-        """From each body's cells, which a heatmap changes."""
-        if isinstance(self.top, Head):
-            return self.top.logits(np.concatenate([grid.mean(axis=(0, 1)) for grid in cells]))
-        return self.top.run(cells[0])[0]
 
 
 def decide(probabilities: Floats, threshold: float) -> np.typing.NDArray[np.intp]:

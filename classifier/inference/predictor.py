@@ -128,7 +128,9 @@ def _load(folder: Path, saved: str) -> Predictor:
     run = Run(folder)
     manifest = saved_model(run)
     try:
-        model = Model.open(run.files, manifest.bodies, manifest.temperature)
+        model = Model.open(
+            run.files, manifest.bodies, run.settings.is_pretrained, manifest.temperature
+        )
     except (OSError, ValueError) as error:
         raise RunError(
             f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."

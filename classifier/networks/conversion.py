@@ -18,6 +18,6 @@ def to_litert(forward: Callable[[Any], Any], shape: Sequence[int], quantise: boo
     return bytes(converter.convert())
 
 
-def body_outputs(embedding: Any, cells: Any, first_kernel: Any, maps: Sequence[Any]) -> list[Any]:
+def body_outputs(embedding: Any, readout: Any, first_kernel: Any, maps: Sequence[Any]) -> list[Any]:
     """In the order that `classifier.litert` names."""
-    return [embedding, cells, tf.constant(first_kernel[None]), *maps]
+    return [embedding, readout, tf.constant(first_kernel[None]), *maps]

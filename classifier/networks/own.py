@@ -30,33 +30,25 @@ def build_for_training(network: Architecture, precision: str) -> Any:
     return keras.Sequential([keras.Input(network.input_shape), *layers])
 
 
-def body_and_top(network: Architecture, weights: list[Any]) -> tuple[bytes, bytes]:
-    """For LiteRT: the blocks, and the layers from the last block's map to the logits."""
+def to_body(network: Architecture, weights: list[Any]) -> bytes:
+    """For LiteRT."""
     model = build_plain(network)
     model.set_weights(weights)
-    pairs = list(zip(network.layers, model.layers, strict=True))
-    blocks = [(layer.stage, apply) for layer, apply in pairs if len(layer.shape) > 1]
 
     def body(values: Any) -> Any:
         by_stage = {}
-        for stage, apply in blocks:
-            values = by_stage[stage] = apply(values)
-        maps = list(by_stage.values())[1:]  # The first is the rescaled input.
+        for layer, apply in zip(network.layers[:-1], model.layers, strict=False):
+            values = by_stage[layer.stage] = apply(values)
+        maps = [each for stage, each in by_stage.items() if stage.startswith("Block")]
         means = [tf.reduce_mean(each, (1, 2)) for each in maps]
         squares = [tf.reduce_mean(tf.square(each), (1, 2)) for each in maps]
         mean, square = tf.concat(means, axis=1), tf.concat(squares, axis=1)
         # Early blocks know a picture's textures, which tell a stranger better than its class does.
         facts = tf.concat([mean, tf.sqrt(tf.nn.relu(square - mean * mean))], axis=1)
         embedding = facts * tf.math.rsqrt(tf.abs(facts) + 1e-6)  # Roots tame the loud channels.
-        return body_outputs(embedding, values, weights[0], maps)
+        return body_outputs(embedding, per_class(values), weights[0], maps)
 
-    def top(values: Any) -> Any:
-        for apply in model.layers[len(blocks) : -1]:
-            values = apply(values)
-        return per_class(values)
-
-    cells = network.layers[len(blocks) - 1].shape
-    return to_litert(body, network.input_shape), to_litert(top, cells)
+    return to_litert(body, network.input_shape)
 
 
 def per_class(logits: Any) -> Any:

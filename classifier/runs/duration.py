@@ -91,7 +91,7 @@ def _epoch_seconds(network: Architecture, settings: Settings, training: int, che
 def _slowness(workspace: Workspace, settings: Settings) -> float:
     """Against the reference. Recent runs know best: they have seen the GPU, if there is one."""
     ended = []
-    for path in workspace.runs.glob("*/top.tflite"):  # Which only an own CNN has.
+    for path in workspace.runs.glob("*/weights.npz"):  # A head alone has none.
         with suppress(FileNotFoundError):
             ended.append((path.stat().st_mtime_ns, path.parent))
     recent = sorted(ended, reverse=True)[:_RUNS_REMEMBERED]
@@ -110,7 +110,12 @@ def _slowness_of(folder: Path, version: int) -> float | None:
         history, splits = run.history, run.examples.splits
     except StorageError:
         return None
-    if not history.pace or not run.outcome or run.outcome.seconds < _START_AND_SAVE_SECONDS:
+    if (
+        run.settings.is_pretrained
+        or not history.pace
+        or not run.outcome
+        or run.outcome.seconds < _START_AND_SAVE_SECONDS
+    ):
         return None  # Too short to tell.
     network, training = design(run.settings, len(run.classes)), len(splits["train"])
     reference = _epoch_seconds(network, run.settings, training, len(splits["validation"]))

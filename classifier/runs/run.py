@@ -42,7 +42,6 @@ class RunFiles:
         self.outcome = folder / "outcome.json"
         self.tuning_checkpoint = folder / "tuning.npz"
         self.weights = folder / "weights.npz"
-        self.top = folder / "top.tflite"
         self.head = folder / "head.npz"
         self.familiar = folder / "familiar.npz"
         self.choices = folder / "choices.json"

@@ -121,4 +121,8 @@ def train(run: Run, base: BaseFiles, progress: Progress) -> Outcome:
             Head(result.weights[-len(head.weights) :]).write(files.head)
             write_arrays(files.weights, tail.get_weights())
             saving.see_and_score(run, files, pixels, result.epoch, fine_tuned=True)
-    return result.outcome.model_copy(update={"message": f"{result.outcome.message} {verdict}"})
+    outcome = result.outcome
+    if outcome.state == "diverged":  # There is still a sound model.
+        message = "Fine-tuning blew up, so lower its rate next time."
+        outcome = outcome.model_copy(update={"state": "finished", "message": message})
+    return outcome.model_copy(update={"message": f"{outcome.message} {verdict}"})

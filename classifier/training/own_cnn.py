@@ -4,7 +4,7 @@ import numpy as np
 
 from classifier.config import Settings
 from classifier.models.architecture import design
-from classifier.networks.own import body_and_top
+from classifier.networks.own import to_body
 from classifier.parallel import Progress
 from classifier.runs import events
 from classifier.runs.examples import example_pixels
@@ -41,9 +41,7 @@ def train(run: Run, progress: Progress) -> Outcome:
     if result.weights:
         events.append(run.files.events, events.SAVING)
         with saving.staged(run) as files:
-            body, top = body_and_top(network, result.weights)
-            files.body(0).write_bytes(body)
-            files.top.write_bytes(top)
+            files.body(0).write_bytes(to_body(network, result.weights))
             write_arrays(files.weights, result.weights)
             saving.see_and_score(run, files, pixels, result.epoch)
     return result.outcome

@@ -43,7 +43,7 @@ def score(
     """`seen` has every validation and test image, and the training images kept for reference."""
     splits, parts = run.examples.splits, parts_of(run.settings.base)
     temperature = fit_temperature(seen["validation"].logits, labels_of(splits["validation"]))
-    model = Model.open(files, max(len(parts), 1), temperature)
+    model = Model.open(files, max(len(parts), 1), bool(parts), temperature)
     scores, accuracy, unleaked = {}, {}, {}
     for split in ("validation", "test"):
         if not splits[split]:
@@ -81,7 +81,7 @@ def see_and_score(
     run: Run, files: RunFiles, pixels: Mapping[Split, Rows], epoch: float, fine_tuned: bool = False
 ) -> None:
     """For a model of one body, whose embeddings no cache holds."""
-    model = Model.open(files, bodies=1)
+    model = Model.open(files, 1, run.settings.is_pretrained)
     chosen = {**pixels, "train": pixels["train"].take(reference_examples(run))}
     seen = {split: model.see_all(rows, len(rows)) for split, rows in chosen.items()}
     score(run, files, seen, epoch, fine_tuned)

@@ -1,17 +1,21 @@
+import shutil
+import subprocess
+import tarfile
+
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import harness
+from benchmarks import fake_camera, harness
 from classifier.runs import queue
 
 expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def browser(tmp_path_factory):
     if not harness.find_chromium():
         pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM to its path")
-    with harness.chromium() as browser:
+    with harness.chromium(*fake_camera.flags(tmp_path_factory.mktemp("camera"))) as browser:
         yield browser
 
 
@@ -35,3 +39,16 @@ def page(browser, server):
     yield page
     page.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def tfjs_library(request):
+    """tf.min.js from npm, kept in pytest's cache."""
+    folder = request.config.cache.mkdir("tfjs")
+    if not (library := folder / "package" / "dist" / "tf.min.js").exists():
+        command = ["npm", "pack", "--silent", "@tensorflow/tfjs@4.22.0"]
+        if not shutil.which("npm") or subprocess.run(command, cwd=folder).returncode:
+            pytest.skip("@tensorflow/tfjs can't be fetched with npm")
+        with tarfile.open(next(folder.glob("*.tgz"))) as package:
+            package.extract("package/dist/tf.min.js", folder, filter="data")
+    return library

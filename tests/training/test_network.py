@@ -11,7 +11,7 @@ from classifier.models.architecture import design
 from classifier.networks.own import build_plain
 from classifier.presets import PRESETS
 from classifier.training.batches import class_weights
-from classifier.training.learner import Learner
+from classifier.training.learner import CnnLearner
 from classifier.training.optimizers import Optimizer
 from classifier.training.schedule import learning_rate
 
@@ -90,7 +90,7 @@ def test_the_saved_network_computes_what_was_trained(changes):
     network, labels = design(settings, 2), np.arange(16, dtype=np.int32) % 2
     images = np.random.default_rng(0).integers(0, 128, (16, 37, 37, 1), dtype=np.uint8)
     images[labels == 1] += 100
-    learner = Learner(network, settings, np.ones(2, "f"))
+    learner = CnnLearner(network, settings, np.ones(2, "f"))
     for _ in range(40):
         learner.step(images, labels, 0 * labels, 0.005)
     plain = build_plain(network)
@@ -110,7 +110,7 @@ def test_the_saved_network_computes_what_was_trained(changes):
 def test_balanced_weights_give_a_rare_class_an_equal_say():
     settings = Settings(image_size=8, class_weights="balanced")
     labels, blank = np.array([0] * 19 + [1], np.int32), np.zeros((20, 8, 8, 3), np.uint8)
-    learner = Learner(design(settings, 2), settings, class_weights(labels, 2, settings))
+    learner = CnnLearner(design(settings, 2), settings, class_weights(labels, 2, settings))
     for _ in range(60):
         _, loss = learner.step(blank, labels, 0 * labels, 0.02)
     assert loss / 20 == pytest.approx(np.log(2), abs=0.05)  # Unweighted, it falls to 0.2.
@@ -132,7 +132,7 @@ def test_a_batch_in_parts_takes_the_same_step(images, monkeypatch):
     labels, results = np.arange(images, dtype=np.int32) % 2, []
     for cache_bytes in (10**9, 1):
         monkeypatch.setattr("classifier.training.learner._CACHE_BYTES", cache_bytes)
-        learner = Learner(design(settings, 2), settings, np.ones(2, "f"))
+        learner = CnnLearner(design(settings, 2), settings, np.ones(2, "f"))
         learner.step(batch, labels, 0 * labels, 1)
         results.append(np.concatenate([weight.ravel() for weight in learner.weights]))
     assert learner._parts == 8

@@ -3,8 +3,6 @@
 import csv
 import io
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -12,11 +10,11 @@ import pytest
 import classifier
 from classifier import presets
 from classifier.errors import RunError
-from classifier.runs import queue
+from classifier.runs import admission, queue
 from classifier.runs.events import History
 from classifier.runs.run import worker_process
 from classifier.runs.workers import Spare
-from tests.builders import QUICK, copy_of, wait_for, write_shapes
+from tests.builders import QUICK, copy_of, train_here, wait_for, write_shapes
 
 ENDLESS = QUICK | {"epochs": 1000, "image_size": 64, "schedule": "constant"}
 
@@ -60,23 +58,9 @@ def test_a_seed_repeats_a_run_whatever_the_test_images_are(trained, shapes_folde
     for old, new in (("disc", "spare"), ("cross", "disc"), ("spare", "cross")):
         (folder / "test" / old).rename(folder / "test" / new)
     again = classifier.train(folder, **QUICK)
-    assert again.files.litert_model.read_bytes() == trained.files.litert_model.read_bytes()
+    assert again.files.body(0).read_bytes() == trained.files.body(0).read_bytes()
     assert epochs_of(again) == epochs_of(trained)
     assert again.test_accuracy < 0.5
-
-
-def test_the_keras_file_needs_only_keras(trained, shapes_folder, tmp_path):
-    script = """if True:
-        import sys, keras, numpy, PIL.Image
-        image = PIL.Image.open(sys.argv[2]).resize((24, 24), PIL.Image.BILINEAR)
-        print(*keras.models.load_model(sys.argv[1])(numpy.array(image)[None]).numpy()[0])"""
-    photo = shapes_folder / "test" / "disc" / "0.png"
-    command = [sys.executable, "-I", "-c", script, trained.files.keras_model, photo]
-    output = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, check=True
-    ).stdout
-    expected = list(classifier.predict(trained, photo)[0].probabilities.values())
-    assert list(map(float, output.split())) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_continued_run_still_learns(shapes):
@@ -90,12 +74,14 @@ def test_a_continued_run_still_learns(shapes):
 
 
 def test_stop_keeps_the_best_model_and_the_queue_moves_on(shapes, workspace, monkeypatch):
-    monkeypatch.setattr(queue, "usable_cores", lambda: 2)
+    monkeypatch.setattr("classifier.runs.workers.usable_cores", lambda: 2)
     first = submit(shapes, **ENDLESS)
     second = submit(shapes, **ENDLESS | {"target_accuracy": 0.6, "training_share": 0.5})
     queue.advance(workspace, Spare())
     assert (first.state, second.state) == ("running", "queued")
-    assert queue.activity(second, second.history)[0] == "Waiting in the queue, 1 ahead"
+    assert queue.activity(second, second.history)[0].startswith(
+        "Waiting in the queue: 1 ahead, about"
+    )
     wait_for(lambda: first.history.epochs >= 3)
     queue.stop(first)
     wait_for(lambda: first.state == "stopped")
@@ -118,7 +104,7 @@ def test_early_stopping_waits_for_its_patience(shapes):
         "image_size": 24,
         "keep": "last",
     }
-    run = classifier.train(shapes, **ENDLESS | changes)
+    run = train_here(shapes, **ENDLESS | changes)
     losses = [point.loss for point in epochs_of(run)]
     assert run.manifest.epoch == np.argmin(losses) + 1 == len(losses) - 2
     assert "Ended early" in run.outcome.message
@@ -148,7 +134,7 @@ def test_a_diverged_loss_says_what_to_try(shapes):
 
 
 def test_the_queue_is_bounded_and_a_waiting_run_can_be_stopped(shapes):
-    runs = [submit(shapes) for _ in range(queue.MAX_WAITING)]
+    runs = [submit(shapes) for _ in range(admission.MAX_WAITING)]
     with pytest.raises(RunError, match="already waiting"):
         submit(shapes)
     queue.stop(runs[0])
@@ -173,7 +159,11 @@ def test_a_run_predicts_after_its_dataset_is_deleted(trained, workspace, shapes_
 
 
 def test_the_default_learns_classes_that_are_mirror_images(tmp_path):
-    run = classifier.train(write_shapes(tmp_path / "arrows", ("left", "right"), train=30, test=30))
+    run = train_here(
+        classifier.load_dataset(
+            write_shapes(tmp_path / "arrows", ("left", "right"), train=30, test=30)
+        )
+    )
     assert run.settings.flip == "horizontal"
     assert run.test_accuracy >= 0.95
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from classifier.data.dataset import find_dataset
 from classifier.errors import ExportError
-from classifier.export import keras_file, saved_model, tfjs, tflite
-from classifier.export.exports import CHECK_FILE, cache_folder, existing
-from classifier.export.formats import FORMATS, Check
+from classifier.exporting import keras_file, saved_model, tfjs, tflite
+from classifier.exporting.exports import CHECK_FILE, cache_folder, existing
+from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.model import decide
 from classifier.inference.predictor import Predictor
 from classifier.litert import Floats

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 from classifier import quotas
 from classifier.errors import ExportError
-from classifier.export.companions import companions
-from classifier.export.formats import FORMATS, Check
+from classifier.exporting.companions import companions
+from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.parallel import Progress
 from classifier.runs.chores import call_worker

@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 from string import Template
 
-from classifier.export.formats import FORMATS, Check
+from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 
@@ -60,7 +60,7 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
 
 
 def _template(name: str) -> str:
-    return (files("classifier.export") / "templates" / name).read_text(encoding="utf-8")
+    return (files("classifier.exporting") / "templates" / name).read_text(encoding="utf-8")
 
 
 def filled(name: str, **values: str) -> str:

@@ -2,7 +2,7 @@
 
 from classifier.config import Settings
 from classifier.errors import ExportError
-from classifier.export.companions import filled
+from classifier.exporting.companions import filled
 from classifier.models.architecture import design
 
 _FLIPS = {"horizontal": "horizontal", "vertical": "vertical", "both": "horizontal_and_vertical"}

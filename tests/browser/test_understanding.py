@@ -1,0 +1,99 @@
+"""Pretrained runs, evaluating, looking inside and exporting, in Chromium."""
+
+import zipfile
+
+from playwright.sync_api import expect
+
+import classifier
+from benchmarks.harness import choose, enter, press, settle
+from tests.browser.test_journey import downloaded
+from tests.builders import copy_of, encoded, noise, train_here, wait_for
+
+
+def open_tab(page, name):
+    settle(page)
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, shapes):
+    wrong = next(image for image in shapes.images("test") if image.label == "disc")
+    classifier.edit(shapes).relabel([wrong], "cross")
+    first = train_here(shapes, "fast")
+    page.goto("/evaluate")
+    expect(page.get_by_test_id("stMetric").first).to_contain_text("96.7%")
+    assert "96.7% right on 30 images" in downloaded(page, "Download the report").read_text()
+    open_tab(page, "Wrong labels")
+    expect(page.locator(".wb-pick").first).to_contain_text("Labelled crossLooks like disc")
+
+    open_tab(page, "Mistakes")
+    page.get_by_role("button", name="frame taken for frame").click()
+    expect(page.locator(".wb-pick")).to_have_count(10)
+    page.get_by_role("button", name="cross taken for disc: 1").click()
+    expect(page.locator(".wb-pick")).to_have_count(1)
+    settle(page)
+    page.get_by_alt_text(wrong.path).click()
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    choose(page, "Move to a class", "disc")
+    expect(page.get_by_text("Now disc")).to_be_visible()
+    press(page, "Train again")
+    expect(page.get_by_test_id("stMetric").filter(has_text="Test")).to_contain_text("100.0%")
+    assert classifier.list_runs()[0].settings == first.settings
+
+    press(page, "Evaluate")
+    open_tab(page, "Compare")
+    expect(page.get_by_text("scored on different images or labels")).to_be_visible()
+    expect(page.locator(".legend .traces")).to_have_count(2)
+    open_tab(page, "Map")
+    expect(page.locator(".point")).to_have_count(150)
+    page.locator(".point").first.hover(force=True)
+    page.wait_for_function("document.querySelector('.wb-hovered img').naturalWidth == 64")
+
+
+def test_try_several_values_and_set_a_threshold(bases, page, shapes):
+    classifier.edit(shapes).remove_class("frame")
+    page.goto("/train")
+    choose(page, "Preset", "fast")
+    open_tab(page, "Try several")
+    page.get_by_text("Values of one setting").click()
+    enter(page, "Values", "0.003, lots")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("can't be 'lots'")
+    enter(page, "Values", "0.000001, 0.003")
+    press(page, "Queue 2 runs")
+    press(page, "Compare them")
+    expect(page.get_by_role("row", name="Learning rate")).to_contain_text("1e-06")
+    open_tab(page, "Scores")
+    page.get_by_role("slider").press("ArrowLeft")
+    wait_for(lambda: sorted(run.threshold for run in classifier.list_runs()) == [0.49, 0.5])
+
+
+def test_a_photo_with_no_training_and_a_look_inside(bases, page):
+    page.goto("/predict")
+    press(page, "classify a photo now")
+    photo = {"name": "a.png", "mimeType": "image/png", "buffer": encoded(noise(1, (50, 50)))}
+    page.locator("input[type=file]").set_input_files(photo)
+    expect(page.locator(".wb-card .wb-bar")).to_have_count(3)
+    open_tab(page, "Look inside")
+    expect(page.get_by_alt_text("Bright places speak")).to_be_visible()
+    expect(page.get_by_alt_text("All channels")).to_have_count(8)
+    expect(page.get_by_alt_text("A filter")).to_have_count(16)
+
+
+def test_download_a_model_and_a_project_and_open_it_again(page, trained, workspace, tmp_path):
+    copy_of(trained, workspace)
+    page.goto("/export")
+    press(page, "Export and check")
+    expect(page.get_by_text("tried on 24 validation images")).to_be_visible()
+    model = downloaded(page, "Download the model").read_bytes()
+    assert "Conv2D" in downloaded(page, "Download train.py").read_text()
+    project = downloaded(page, "Download the project")
+    assert "dataset/images.pack" in zipfile.ZipFile(project).namelist()
+
+    page.get_by_role("link", name="Explore").click()
+    press(page, "Add a dataset")
+    for content, expected in ((model, "is a model export"), (project.read_bytes(), "Gallery")):
+        open_tab(page, "Open a project")
+        upload = {"name": "p.cnnproject", "mimeType": "application/zip", "buffer": content}
+        page.locator("input[type=file]").last.set_input_files(upload)
+        expect(page.get_by_text(expected)).to_be_visible()
+    assert [run.test_accuracy for run in classifier.list_runs()] == [trained.test_accuracy] * 2

@@ -1,0 +1,79 @@
+"""The TensorFlow.js export's own page, with the real library."""
+
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+import classifier
+from classifier.models.catalog import BASES
+from tests.builders import QUICK, export_here, train_here
+
+
+@pytest.fixture
+def site(browser, tmp_path):
+    """A page, and a plain web server for `tmp_path`. Nothing else may be fetched."""
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    )
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    page = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}")
+    page.route("https://**", lambda route: route.abort())
+    yield page
+    page.close()
+    server.shutdown()
+    server.server_close()
+
+
+def assert_predicts_as_the_app(page, run, photo):
+    expect(page.get_by_role("status")).to_have_text("Ready.")
+    page.locator("#photo").set_input_files(photo)
+    [ours] = classifier.predict(run, photo)
+    expect(page.locator("#label")).to_have_text(ours.label)
+    theirs = page.locator("progress").evaluate_all("bars => bars.map(bar => bar.value)")
+    assert theirs == pytest.approx([*ours.probabilities.values()], abs=1e-3)
+
+
+@pytest.mark.parametrize("base", BASES)
+def test_each_base(base, on_base, site, tfjs_library, shapes_folder, tmp_path):
+    export_here(on_base[base], "tfjs", tmp_path / "web")
+    shutil.copy(tfjs_library, tmp_path / "web")
+    site.goto("/web/index.html")
+    assert_predicts_as_the_app(site, on_base[base], shapes_folder / "test" / "frame" / "0.png")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            "resize": "crop",
+            "blocks": [
+                {"activation": a, "pooling": "none"}
+                for a in ("gelu", "leaky_relu", "elu", "silu", "tanh")
+            ],
+        },
+        {"resize": "pad", "color": "grey", "head": "flatten", "dense": [{"units": 8}]},
+    ],
+    ids=["crop", "pad"],
+)
+def test_an_own_cnn_from_the_disk_and_with_the_webcam(
+    changes, shapes, site, tfjs_library, shapes_folder, tmp_path
+):
+    classifier.edit(shapes).rename_class("frame", "frame </script><b>猫")
+    run = train_here(shapes, **QUICK | changes | {"epochs": 1})  # Unsure, so that errors show.
+    folder = export_here(run, "tfjs", tmp_path / "web").folder
+    site.goto((folder / "index.html").as_uri())
+    expect(site.get_by_role("status")).to_contain_text("TensorFlow.js did not load")
+    shutil.copy(tfjs_library, folder)
+    site.reload()
+    expect(site.get_by_role("status")).to_contain_text("Pick the folder")
+    site.locator("#folder").set_input_files(folder)
+    assert_predicts_as_the_app(site, run, shapes_folder / "test" / "frame" / "0.png")
+    expect(site.locator("#bars label").last).to_contain_text("frame </script><b>猫")
+
+    site.goto("/web/index.html")
+    site.get_by_role("button", name="Start the webcam").click()
+    expect(site.locator("progress")).to_have_count(3)

@@ -1,0 +1,148 @@
+"""Real exported files, used as a person would use them."""
+
+import json
+import runpy
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import classifier
+from benchmarks.harness import COMMAND
+from classifier import presets
+from classifier.errors import ExportError
+from classifier.exporting import build, exports
+from classifier.exporting.script import keras_script
+from classifier.models.architecture import design
+from classifier.networks.own import build_plain
+from classifier.parallel import no_progress
+from tests.builders import QUICK, copy_of, export_here, train_here, write_shapes
+
+WITHOUT_US = """if True:
+    import runpy, sys
+    sys.modules["classifier"] = None  # Importing it now fails.
+    sys.argv.pop(0)
+    runpy.run_path(sys.argv[0])"""
+
+
+@pytest.fixture(scope="module")
+def photos(shapes_folder, tmp_path_factory):
+    """A plain one, a large sideways JPEG, and one with transparency."""
+    folder, plain = tmp_path_factory.mktemp("photos"), shapes_folder / "test" / "frame" / "0.png"
+    picture, sideways = Image.open(plain), Image.Exif()
+    sideways[274] = 6
+    picture.resize((1900, 1400)).save(folder / "phone.jpg", exif=sideways)
+    picture.putalpha(Image.linear_gradient("L").resize(picture.size))
+    picture.save(folder / "faded.png")
+    return [plain, folder / "phone.jpg", folder / "faded.png"]
+
+
+def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3):
+    command = [sys.executable, "-I", "-c", WITHOUT_US, folder / "example.py", *photos]
+    lines = subprocess.check_output(command, cwd=folder.parent, text=True).splitlines()
+    for theirs, ours in zip(map(json.loads, lines), classifier.predict(run, *photos), strict=True):
+        assert theirs["probabilities"] == pytest.approx(ours.probabilities, abs=tolerance)
+        assert tolerance > 1e-3 or theirs["label"] == ours.label
+    assert (folder / "labels.txt").read_text("utf-8").splitlines() == run.classes
+
+
+def test_the_command_exports_once_and_a_repeat_starts_no_worker(
+    trained, workspace, photos, tmp_path, monkeypatch
+):
+    run, out = copy_of(trained, workspace), tmp_path / "out"
+    command = [*COMMAND, "export", run.name, "--format", "tflite", "--out", out, "--json"]
+    printed = json.loads(subprocess.check_output(command))
+    assert (printed["images"], printed["agreement"], printed["largest_gap"] < 1e-5) == (24, 1, True)
+    assert_example_predicts_as_the_app(run, out, photos)
+    monkeypatch.delattr(exports, "call_worker")
+    assert classifier.export(run, "tflite", out).check.images == 24
+    with (tmp_path / "download.zip").open("wb") as stream:
+        exports.existing(run, "tflite").write_zip(stream)
+    assert set(zipfile.ZipFile(stream.name).namelist()) == {path.name for path in out.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("own", "keras"),
+        ("own", "tflite-quantised"),
+        ("tuned", "savedmodel"),
+        ("efficientnet-b0", "tflite"),
+        ("joined", "keras"),
+    ],
+)
+def test_an_example_program_predicts_what_the_app_does(
+    name, format, trained, photos, tmp_path, request
+):
+    if name == "own":
+        run = trained
+    else:
+        run = (
+            request.getfixturevalue("fine_tuned")
+            if name == "tuned"
+            else request.getfixturevalue("on_base")[name]
+        )
+    export = export_here(run, format, tmp_path / "out")
+    assert_example_predicts_as_the_app(
+        run, export.folder, photos, 0.05 if "quantised" in format else 1e-3
+    )
+    assert ("size from" in export.check.describe()) == ("quantised" in format)
+
+
+@pytest.mark.parametrize("resize", ["crop", "pad"])
+def test_calibration_a_sigmoid_grey_and_the_threshold_travel(resize, photos, tmp_path):
+    dataset = classifier.load_dataset(write_shapes(tmp_path / "two", ("cross", "frame"), train=130))
+    classifier.edit(dataset).rename_class("cross", 'a "猫" $info </script>')
+    run = train_here(
+        dataset, **QUICK | {"epochs": 2, "output": "sigmoid", "color": "grey", "resize": resize}
+    )
+    assert run.manifest.temperature != 1
+    second = classifier.predict(run, photos[0])[0].probabilities["frame"]
+    run.set_threshold((1 + second) / 2 if second > 0.5 else second / 2)  # Flips the first label.
+    assert_example_predicts_as_the_app(
+        run, export_here(run, "tflite", tmp_path / "out").folder, photos
+    )
+
+
+def test_a_failed_check_is_an_error_and_no_export(trained, workspace):
+    run = copy_of(trained, workspace)
+    weights = dict(np.load(run.files.weights))
+    np.savez(run.files.weights, **weights | {"arr_0": -weights["arr_0"]})
+    with pytest.raises(ExportError, match="does not predict what the app does"):
+        build.build(run, "tflite", no_progress)
+    assert exports.existing(run, "tflite") is None
+
+
+def test_an_export_never_replaces_other_files(trained, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(ExportError, match=r"would replace index\.html"):
+        classifier.export(trained, "tfjs", tmp_path)
+    with pytest.raises(ExportError, match="no format 'onnx'"):
+        classifier.export(trained, "onnx", tmp_path / "new")
+
+
+EVERYTHING = {
+    **{"output": "sigmoid", "color": "grey", "resize": "pad", "optimizer": "sgd", "shear": 0.1},
+    **{"contrast": 0.1, "schedule": "linear", "early_stopping": True, "image_size": 32},
+    **{"blocks": [{"pooling": "average", "dropout": 0.1}], "dense": [{"units": 5}]},
+}
+
+
+@pytest.mark.parametrize(("preset", "changes"), [("cnn", EVERYTHING), ("tiny", {})])
+def test_the_script_trains_the_same_network(preset, changes, tmp_path, monkeypatch):
+    folder = write_shapes(tmp_path / "two", ("cross", "disc"), train=10, test=0) / "train"
+    settings = presets.resolve(preset, classifier.load_dataset(folder), changes)
+    (tmp_path / "train.py").write_text(script := keras_script(settings, 2))
+    assert "classifier" not in script
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["train.py", str(folder), "1"])
+    theirs, ours = runpy.run_path("train.py")["model"], build_plain(design(settings, 2))
+
+    def described(model):
+        return [layer.get_config() | {"name": type(layer)} for layer in model.layers]
+
+    assert (described(theirs), theirs.count_params()) == (described(ours), ours.count_params())
+    assert (tmp_path / "model.keras").exists()
