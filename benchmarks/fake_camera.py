@@ -53,10 +53,11 @@ def wait_for_scene(page: Page, scene: str) -> None:
     page.wait_for_function(f"{SCENE_ON_SCREEN} == {number}", polling=30)
 
 
-def record(page: Page, scene: str, seconds: float = 1.2) -> None:
+def record(page: Page, scene: str, seconds: float = 1.1, after: float = 0) -> None:
     """Hold the button of the class that is named after the scene."""
     page.get_by_role("button", name=f"Hold to record {scene}").hover()
     wait_for_scene(page, scene)
+    page.wait_for_timeout(1000 * after)
     page.mouse.down()
     page.wait_for_timeout(1000 * seconds)
     page.mouse.up()

@@ -102,7 +102,11 @@ def test_a_public_demo_over_https(workspace, tmp_path):
         visitors = [requests.Session(), requests.Session()]
         for visitor in visitors:
             assert (
-                visitor.get(f"https://127.0.0.1:{server.port}", verify=certificate).status_code
+                visitor.get(
+                    f"https://127.0.0.1:{server.port}",
+                    verify=certificate,
+                    headers={"Connection": "close"},
+                ).status_code
                 == 200
             )
     first, second = (

@@ -68,7 +68,7 @@ class Architecture:
 def design(settings: Settings, classes: int) -> Architecture:
     """Raise `SettingsError` for a network that can't exist."""
     network = Architecture(InputSpec.of(settings).shape)
-    network.add("Input", "Rescaling", **{} if settings.is_pretrained else {"scale": 1 / 255})
+    network.add("Input", "Rescaling", None, **{} if settings.is_pretrained else {"scale": 1 / 255})
     if settings.is_pretrained:
         _add_base(network, settings)
         _add_dense(network, "Output", classes, "softmax")

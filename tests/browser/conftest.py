@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import tarfile
@@ -8,7 +9,8 @@ from playwright.sync_api import expect
 from benchmarks import fake_camera, harness
 from classifier.runs import queue
 
-expect.set_options(timeout=45_000)
+TIMEOUT = int(os.environ.get("BROWSER_TIMEOUT_MS", 45_000))
+expect.set_options(timeout=TIMEOUT)
 
 
 @pytest.fixture(scope="package")
@@ -31,7 +33,7 @@ def server(browser, workspace):
 def page(browser, server):
     """Fails the test if a script throws, or the page asks for anything beyond the server."""
     page = browser.new_page(viewport={"width": 1280, "height": 720}, base_url=server.url)
-    page.set_default_timeout(45_000)
+    page.set_default_timeout(TIMEOUT)
     faults = []
     page.on("pageerror", faults.append)
     local = (server.url, "data:", "blob:")

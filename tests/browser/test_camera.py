@@ -60,7 +60,7 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     corners = np.asarray(dataset.pack.picture(burst[0]))[1, [1, -2], 1]
     assert corners[0] < 30 < corners[1]  # The preview is mirrored, and the frame is not.
 
-    record(page, "disc", 0.6)
+    record(page, "disc", 0.5, after=1.5)
     expect(page.get_by_text("With only one burst of cross, frame")).to_be_visible()
     assert [len({frame.split for frame in each}) for each in bursts.of_class(dataset, "disc")] == [
         1,

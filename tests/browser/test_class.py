@@ -10,6 +10,7 @@ from benchmarks import harness
 from benchmarks.harness import choose, enter, press, settle
 from classifier.classroom.room import Room
 from classifier.data.dataset import list_datasets
+from tests.browser.conftest import TIMEOUT
 from tests.browser.test_editing import pictures
 from tests.browser.test_understanding import open_tab
 from tests.builders import wait_for
@@ -22,7 +23,7 @@ def visit(browser, bases, workspace):
 
         def visit(path):
             pages.append(page := browser.new_page(base_url=server.url))
-            page.set_default_timeout(45_000)
+            page.set_default_timeout(TIMEOUT)
             page.goto(path)
             return page
 

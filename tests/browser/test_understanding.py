@@ -61,7 +61,7 @@ def test_try_several_values_and_set_a_threshold(bases, page, shapes):
     enter(page, "Values", "0.000001, 0.003")
     press(page, "Queue 2 runs")
     press(page, "Compare them")
-    expect(page.get_by_role("row", name="Learning rate")).to_contain_text("1e-06")
+    expect(page.get_by_role("row", name="Learning rate 0.003 1e")).to_contain_text("1e-06")
     open_tab(page, "Scores")
     page.get_by_role("slider").press("ArrowLeft")
     wait_for(lambda: sorted(run.threshold for run in classifier.list_runs()) == [0.49, 0.5])
