@@ -1,16 +1,22 @@
 """What the benchmarks share: timing whole processes, and printing tables."""
 
+import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import classifier
 from benchmarks.harness import ROOT
+from classifier.hardware import has_bfloat16, usable_cores
+
+PHOTO_SETS = ("monkeys", "catsdogs", "casting", "beans", "rps")
 
 
 @contextmanager
@@ -48,3 +54,23 @@ class Table:
         Table.misses += met is False
         verdict = {True: "yes", False: "NO", None: "no target"}[met]
         print(f"| {' | '.join(map(str, cells))} | {verdict} |", flush=True)
+
+
+def share_bases() -> None:
+    """Every scratch data folder finds the bases converted, as the targets assume."""
+    os.environ.setdefault("CNN_WORKBENCH_BASES", str(classifier.Workspace.default().bases))
+    classifier.fetch_bases()
+
+
+def run_parts(usage: str | None, **parts: Callable[[Path, Path], None]) -> None:
+    """A benchmark's command line. Each part is given the datasets' folder, and a scratch one."""
+    parser = argparse.ArgumentParser(description=usage)
+    parser.add_argument("data", type=Path, help="the folder with the datasets' archives")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    print(f"{usable_cores()} cores, {'with' if has_bfloat16() else 'without'} bfloat16")
+    share_bases()
+    with scratch() as work:
+        for name in arguments.only:
+            parts[name](arguments.data.resolve(), work)
+    sys.exit(Table.misses > 0)

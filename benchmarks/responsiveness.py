@@ -140,7 +140,9 @@ def main() -> None:
             enter(page, "Epochs", 200)
             page.locator("summary", has_text="Images").click()
             page.wait_for_timeout(1500)
-            first = wait_after(page, lambda: press(page, "Start training"), CHART_POINTS)
+            first = wait_after(
+                page, page.get_by_role("button", name="Start training").click, CHART_POINTS
+            )
             report(table, "First point on the chart", [first], 3)
             report(table, "Change the network, while training", size_changes(page), 1)
             page.get_by_role("link", name="Explore").click()

@@ -1,9 +1,8 @@
 """Training beside the tutorials' scripts: whole processes, each from an empty data folder.
 
-python -m benchmarks.training DATA [--only cnn classic camera tiny] [--datasets NAME ...]
+python -m benchmarks.training DATA [--only cnn classic camera tiny]
 """
 
-import argparse
 import shutil
 import sys
 from functools import cache
@@ -14,9 +13,9 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 import classifier
-from benchmarks.common import Table, scratch, timed
+from benchmarks.common import Table, run_parts, scratch, timed
 from benchmarks.harness import COMMAND
-from classifier.hardware import has_bfloat16, usable_cores
+from classifier.hardware import has_bfloat16
 from classifier.parallel import map_in_threads
 from classifier.runs.duration import expected_seconds
 
@@ -160,21 +159,5 @@ def bench_tiny(data: Path, work: Path) -> None:
         table.row(source.stem, f"{accuracy:.1%}", f"{seconds:.0f} s", f"{training:.0f} s", met=met)
 
 
-def main() -> None:
-    parts = {"tiny": bench_tiny, "cnn": bench_cnn, "classic": bench_classic, "camera": bench_camera}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with the datasets' archives")
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--datasets", nargs="+", choices=CASES, default=list(CASES))
-    arguments = parser.parse_args()
-    for name in CASES.keys() - set(arguments.datasets):
-        del CASES[name]
-    print(f"{usable_cores()} cores, {'with' if has_bfloat16() else 'without'} bfloat16")
-    with scratch() as work:
-        for name in arguments.only:
-            parts[name](arguments.data.resolve(), work)
-    sys.exit(Table.misses > 0)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, tiny=bench_tiny, cnn=bench_cnn, classic=bench_classic, camera=bench_camera)

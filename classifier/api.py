@@ -16,7 +16,7 @@ from classifier.data.labelling import LabelSource
 from classifier.data.layout import Corrections, Layout
 from classifier.data.records import SplitPlan
 from classifier.data.samples import SAMPLES
-from classifier.errors import RunError
+from classifier.errors import DatasetError, RunError
 from classifier.evaluation import exams
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
@@ -72,8 +72,7 @@ def load_dataset(
         "keep_subfolders": keep_subfolders,
     }
     plan: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    is_source = os.path.exists(sources.typed_path(data)) or data in SAMPLES  # noqa: PTH110
-    if not is_source and (dataset := find_dataset(workspace, os.fspath(data))):
+    if dataset := _imported(data, workspace):
         if plan:
             Editor(dataset).resplit(**plan)
         return dataset
@@ -166,7 +165,7 @@ def evaluate(
         exam = exams.own_exam(run, split or exams.own_splits(run)[0])
     else:
         if not isinstance(data, Dataset):
-            data = load_dataset(data, workspace=run.workspace, progress=progress)
+            data = _imported(data, run.workspace) or _import_test_set(data, run.workspace, progress)
         exam = exams.further_exam(run, data, progress)
     return Evaluation(exam, run.classes, run.threshold)
 
@@ -181,7 +180,7 @@ def export(
 ) -> Export:
     """Write a checked copy of a run's model into the folder `out`, with an example of its use."""
     folder = sources.typed_path(out)
-    exports.check_destination(folder)
+    exports.check_destination(folder, format)
     return exports.make(_run(run, workspace), format, progress).copy_to(folder)
 
 
@@ -211,6 +210,18 @@ def fetch_bases(
     return [base.name for base in bases]
 
 
+def _imported(data: PathLike, workspace: Workspace) -> Dataset | None:
+    is_source = os.path.exists(sources.typed_path(data)) or data in SAMPLES  # noqa: PTH110
+    return None if is_source else find_dataset(workspace, os.fspath(data))
+
+
+def _import_test_set(data: PathLike, workspace: Workspace, progress: Progress) -> Dataset:
+    with _open(data) as source:
+        corrections = Corrections(test_set=source.name)
+        source.name += " (test set)"
+        return importing.import_source(workspace, source, corrections, SplitPlan(), progress)
+
+
 def _run(run: Run | str, workspace: Workspace | None) -> Run:
     return load_run(run, workspace=workspace) if isinstance(run, str) else run
 
@@ -218,6 +229,8 @@ def _run(run: Run | str, workspace: Workspace | None) -> Run:
 @contextmanager
 def _open(data: PathLike) -> Iterator[sources.Source]:
     path = sources.typed_path(data)
+    if projects.is_project(path):
+        raise DatasetError(f"'{path}' is a project file. Use 'open', then its dataset's name.")
     sample = None if os.path.exists(path) else SAMPLES.get(os.fspath(data))  # noqa: PTH110
     with sources.open_path(sample.path if sample else path) as source:
         source.credit = sample.credit if sample else ""

@@ -43,3 +43,9 @@ class StorageError(WorkbenchError):
 
 class NewerFormatError(StorageError):
     """Something was stored by a later version."""
+
+
+def explain(error: WorkbenchError | OSError) -> str:
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    return f"{error.strerror or error}. Check the free disk space, and the folder's permissions."

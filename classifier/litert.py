@@ -1,15 +1,15 @@
 """Run a saved network on LiteRT."""
 
 import queue
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from classifier.arrays import Floats
 
 EMBEDDING, READOUT, FILTERS, FIRST_MAP = range(4)
 """The outputs of a body, which takes 0..255 pixels: a vector that sums the picture up; a base's
@@ -20,7 +20,7 @@ class Network:
     """Safe to call from many threads: each call borrows an interpreter of its own."""
 
     def __init__(self, content: bytes) -> None:
-        self._content = content
+        self._content, self.size = content, len(content)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         first = Interpreter(model_content=content)  # Raises ValueError for a damaged file.
         self._source = first.get_input_details()[0]["index"]
@@ -40,15 +40,11 @@ class Network:
         return results
 
 
+_in_use: WeakValueDictionary[tuple[int, ...], Network] = WeakValueDictionary()
+
+
 def load(path: Path) -> Network:
     """Runs on one base hold hard links to one file, and so share one copy in memory."""
     facts = path.stat()
-    slot = _slot(facts.st_dev, facts.st_ino, facts.st_mtime_ns, facts.st_size)
-    if not slot:
-        slot.append(Network(path.read_bytes()))
-    return slot[0]
-
-
-@lru_cache(maxsize=10)
-def _slot(*identity: int) -> list[Network]:
-    return []
+    identity = facts.st_dev, facts.st_ino, facts.st_mtime_ns, facts.st_size
+    return _in_use.get(identity) or _in_use.setdefault(identity, Network(path.read_bytes()))

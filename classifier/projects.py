@@ -15,7 +15,7 @@ from classifier.data.records import About, Contents
 from classifier.errors import DatasetError, NewerFormatError, StorageError
 from classifier.parallel import Progress
 from classifier.runs.records import Examples, Manifest, Outcome, RunInfo
-from classifier.runs.run import RunFiles, list_runs
+from classifier.runs.run import Run, RunFiles, list_runs
 from classifier.storage import Document, link_or_copy, replacing
 from classifier.workspace import Workspace, unique_name
 
@@ -25,7 +25,7 @@ _INDEX = "project.json"
 # Nothing else is saved or unpacked: no cache, no job, and no path that leaves the folder.
 _MEMBER = re.compile(
     r"dataset/(dataset\.json|contents\.json|images\.pack|undo/\d{1,9}\.json)"
-    r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest|choices)\.json|events\.jsonl"
+    r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest)\.json|events\.jsonl"
     r"|(checkpoint|tuning|weights|head|familiar|scores)\.npz|body-\d\.tflite)",
     re.ASCII,
 )
@@ -48,7 +48,9 @@ def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
     files: dict[str, str] = {}
     members: dict[tuple[int, int], str] = {}
     with dataset.workspace.lock(f"edit-{dataset.id}"), zipfile.ZipFile(stream, "w") as archive:
-        wanted = list(_files_of(dataset))
+        runs = [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
+        wanted, kept = list(_files_of(dataset, runs)), _pictures_to_keep(dataset, runs)
+        has_deleted = not kept >= dataset.snapshot.by_digest.keys()
         for done, (name, path) in enumerate(wanted, start=1):
             facts = path.stat()
             files[name] = (
@@ -56,7 +58,12 @@ def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
                 if facts.st_nlink > 1
                 else name
             )
-            if files[name] == name:
+            if path.name == dataset.pack.path.name:
+                _write_pictures(archive, name, dataset, kept)
+            elif name.startswith("dataset/") and path.name != ABOUT_FILE and has_deleted:
+                contents = Contents.read(path).only(kept)
+                archive.writestr(name, contents.model_dump_json(), zipfile.ZIP_DEFLATED)
+            elif files[name] == name:
                 archive.write(path, name, zipfile.ZIP_DEFLATED if ".json" in name else None)
             progress("Saving the project", done, len(wanted))
         archive.writestr(_INDEX, _Index(files=files).model_dump_json())
@@ -101,7 +108,7 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
             ) from error
         about = about.model_copy(update={"origin": None, "handed_out": False})
         dataset = importing.publish(workspace, folder / "dataset", contents, about)
-        with workspace.host.lock("queue"):
+        with workspace.queue_lock():
             for run, info in runs.items():
                 own_name = unique_name(info.name, list_runs(workspace))
                 moved = {"name": own_name, "dataset_id": dataset.id, "dataset_name": dataset.name}
@@ -112,8 +119,25 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _files_of(dataset: Dataset) -> Iterator[tuple[str, Path]]:
-    runs = [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
+def _pictures_to_keep(dataset: Dataset, runs: list[Run]) -> set[str]:
+    """Not the camera frames that somebody deleted, unless a run needs them to continue."""
+    kept = {i.digest for i in dataset.contents.images if not (i.burst and i.excluded)}
+    if len(kept) < len(dataset.snapshot.by_digest):
+        kept |= {example.digest for run in runs for example in run.examples.all}
+    return kept
+
+
+def _write_pictures(archive: zipfile.ZipFile, name: str, dataset: Dataset, kept: set[str]) -> None:
+    """Each in its place in the pack, with blanks where the others were."""
+    places = sorted({(i.offset, i.length) for i in dataset.contents.images if i.digest in kept})
+    with dataset.pack.path.open("rb") as pack, archive.open(name, "w", force_zip64=True) as copy:
+        for offset, length in places:
+            copy.write(bytes(offset - pack.tell()))
+            pack.seek(offset)
+            copy.write(pack.read(length))
+
+
+def _files_of(dataset: Dataset, runs: list[Run]) -> Iterator[tuple[str, Path]]:
     folders = {"dataset": dataset.folder} | {f"runs/{run.id}": run.folder for run in runs}
     for prefix, folder in folders.items():
         for path in (*folder.iterdir(), *folder.glob("undo/*")):

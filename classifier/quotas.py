@@ -32,9 +32,10 @@ def quotas_of(workspace: Workspace) -> Quotas | None:
 
 
 def used_bytes(workspace: Workspace) -> int:
-    """Without the bases, which runs share by hard links."""
+    """Without the bases, which runs share by hard links, or the caches, which bound themselves."""
     total = 0
-    for folder, _, names in os.walk(workspace.root):
+    for folder, inner, names in os.walk(workspace.root):
+        inner[:] = [name for name in inner if name != "cache"]
         for name in names:
             with suppress(FileNotFoundError):
                 facts = Path(folder, name).stat()
@@ -46,7 +47,7 @@ def check_disk(workspace: Workspace, more_bytes: int = 0) -> None:
     quotas = quotas_of(workspace)
     if quotas and (needed := (used_bytes(workspace) + more_bytes) / 1e6) > quotas.disk_mb:
         raise QuotaError(
-            f"That would bring your files to {needed:,.0f} MB, and this server keeps "
+            f"That would bring your files to {needed:,.1f} MB, and this server keeps "
             f"{quotas.disk_mb:,} MB for each person. Delete a dataset or a run, or use fewer "
             "images."
         )

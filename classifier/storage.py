@@ -1,21 +1,30 @@
-"""Versioned JSON documents and arrays, of which a crash leaves the old or the new."""
+"""Versioned JSON documents, of which a crash leaves the old or the new."""
 
 import json
 import os
 import secrets
 import shutil
-import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from classifier.errors import NewerFormatError, StorageError
 
 FORMAT_VERSION = 1
+
+
+def patiently(change: Callable[[], object]) -> None:
+    """Windows won't replace or delete a file in the moment that another process reads it."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.025)
+    change()
 
 
 @contextmanager
@@ -24,7 +33,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
-        scratch.replace(path)
+        patiently(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -35,24 +44,6 @@ def link_or_copy(source: Path, target: Path) -> None:
         os.link(source, target)
     except OSError:  # Another disk, or one without links.
         shutil.copyfile(source, target)
-
-
-def write_arrays(path: Path, listed: Sequence[Any] = (), **named: Any) -> None:
-    with replacing(path) as scratch:
-        np.savez(scratch, *listed, allow_pickle=False, **named)
-
-
-def read_arrays(path: Path) -> tuple[list[Any], dict[str, Any]]:
-    """What `write_arrays` was given. Nothing is unpickled."""
-    try:
-        with np.load(path, allow_pickle=False) as stored:
-            named = dict(stored)
-    except (FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError) as error:
-        raise StorageError(
-            f"A run's {path.name} is damaged or gone. Copy its settings and train again."
-        ) from error
-    count = sum(name.startswith("arr_") for name in named)
-    return [named.pop(f"arr_{number}") for number in range(count)], named
 
 
 class Document(BaseModel):

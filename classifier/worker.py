@@ -76,7 +76,12 @@ def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> N
 
             build(Run(folder), arguments[0], progress)
     except Exception as error:
-        reply("error", _explain(error, "Try again."))
+        log = (
+            Workspace(folder) if task == "prepare" else Workspace(folder.parents[1])
+        ).root / "worker.log"
+        with suppress(OSError):
+            log.write_text(traceback.format_exc(), encoding="utf-8")
+        reply("error", _explain(error, f"The details are in the data folder's {log.name}."))
     else:
         reply("done")
 

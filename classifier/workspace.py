@@ -80,6 +80,10 @@ class Workspace:
         """A lock across threads and processes, which a killed holder releases."""
         return FileLock(self._folder("locks") / f"{name}.lock")
 
+    def queue_lock(self) -> FileLock:
+        """Held to add, change or start a run. A server has one queue for everybody."""
+        return self.host.lock("queue")
+
     def new_scratch(self) -> Path:
         """A folder to assemble something in, on the same disk, before `publish` shows it."""
         scratch = self._folder("scratch")

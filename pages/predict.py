@@ -4,7 +4,7 @@ from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
 from ui import bases_view, camera, first_steps, inside_view, prediction_view, session
 
-runs = [run for run in session.runs() if run.files.manifest.exists() or run.is_active]
+runs = session.trained_runs(or_training=True)
 if not runs and session.chosen("run") != IMAGENET:
     st.title("Predict", anchor=False)
     first_steps.no_model("Predicting")

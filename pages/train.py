@@ -3,6 +3,7 @@ import streamlit as st
 from ui import (
     augmentation_view,
     chart,
+    errors,
     first_steps,
     network_view,
     run_list,
@@ -42,7 +43,8 @@ with stage, st.container(key="stage"):
     title, body = session.tabs("train", titles, "Network" if draft and not run else "Training")
     with body:
         if title == "Training":
-            run_view.show(run)
+            with errors.shown():
+                run_view.show(run)
         elif title == "Past runs":
             run_list.show()
         elif draft:

@@ -1,5 +1,6 @@
 """A shared server: its door, its quotas, its queue and its cluster. All on loopback."""
 
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -88,6 +89,10 @@ def test_without_the_code_a_visitor_gets_nothing(command, shapes, workspace):
         assert (
             student.get(f"{server.url}/teach/{student.cookies['cnn_workbench']}").status_code == 403
         )
+        student.get(f"{server.url}/teach/{secrets.teacher}")
+        assert student.get(server.url + picture).status_code == 200
+        assert student.get(f"{server.url}/leave").status_code == 200
+        assert student.get(server.url + picture).status_code == 404
         too_much = student.put(f"{server.url}/_stcore/upload_file/a/b", data=iter([b"x"]))
         assert (too_much.status_code, "at most 1 MB" in too_much.text) == (413, True)
 
@@ -157,7 +162,7 @@ def test_features_are_shared_and_submissions_are_ranked(bases, students, workspa
     for run, name in ((poor, "second"), (good, "first"), (good, "first")):
         leaderboard.submit(run, name, no_progress)
     ranked = leaderboard.standings(workspace, students[0].id)
-    assert [(s.student, s.tries, s.test_accuracy > 0.9) for s in ranked] == [
+    assert [(s.student, s.tries, s.test_accuracy > 0.9) for _, s in ranked] == [
         ("first", 2, True),
         ("second", 1, False),
     ]
@@ -187,7 +192,13 @@ def test_each_quota_says_what_it_is(students, workspace, tmp_path):
     with pytest.raises(QuotaError, match="keeps 1 MB for each person"):
         classifier.load_dataset("fashion-mnist", workspace=ann.workspace)
     with pytest.raises(QuotaError, match="full"):
+        Room(workspace).admit(make_room=True)
+    [run] = classifier.list_runs(workspace=ann.workspace)
+    os.utime(run.folder, (1, 1))
+    with pytest.raises(QuotaError, match="full"):
         Room(workspace).admit()
+    Room(workspace).admit(make_room=True)  # A public demo drops the long-idle guest.
+    assert workspace.guests() == []
 
 
 def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(

@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.linear_model import Ridge
+from sklearn.utils import compute_sample_weight
 
 import classifier
 from benchmarks.harness import COMMAND
@@ -63,6 +64,7 @@ def test_figures_agree_with_scikit_learn_on_the_predictions(poor, workspace, thr
     result = classifier.evaluate(run)
     assert 0 < len(result.mistakes) == sum(map(str.__ne__, real, said))
     assert (result.accuracy, result.baseline) == (metrics.accuracy_score(real, said), 0.5)
+    assert run.test_accuracy == result.accuracy
     wilson = binomtest(80 - len(result.mistakes), 80).proportion_ci(method="wilson")
     assert result.interval == pytest.approx(tuple(wilson))
     assert result.confusion.tolist() == metrics.confusion_matrix(real, said).tolist()
@@ -81,10 +83,22 @@ def test_a_further_test_set_is_matched_by_name(trained, workspace, tmp_path):
     (folder / "train" / "frame").rename(folder / "train" / "Frame")
     result = classifier.evaluate(run, folder)
     assert (result.images, result.exam.left_out, result.confusion[2].sum()) == (6, 6, 6)
+    assert classifier.evaluate(run, folder / "train" / "Frame").per_class["frame"].images == 6
     with pytest.raises(DatasetError, match="none of the model's classes"):
         classifier.evaluate(run, write(tmp_path / "other", in_folders("a", "b")))
     with pytest.raises(RunError, match="takes two classes"):
         run.set_threshold(0.3)
+
+
+def test_copies_in_a_further_test_set_are_counted(trained, workspace, shapes_folder, tmp_path):
+    run = copy_of(trained, workspace)
+    for split, examples in run.examples.splits.items():
+        picture = Image.open(shapes_folder / examples[0].path).resize((200, 150))
+        write(
+            tmp_path / "copies",
+            {f"{run.classes[examples[0].label]}/{split}.jpg": encoded(picture, "JPEG")},
+        )
+    assert classifier.evaluate(run, tmp_path / "copies").leaked == 2  # Not the test image's.
 
 
 def test_the_report_is_self_contained_and_names_stay_text(poor, workspace):
@@ -135,9 +149,13 @@ def test_a_relabelled_exam_gets_another_letter(trained, workspace):
 
 
 def test_out_of_fold_scores_are_those_of_real_refits():
-    rows, labels = np.random.default_rng(0).normal(size=(12, 5)).astype("f"), np.arange(12) % 3
+    rows, labels = np.random.default_rng(0).normal(size=(12, 5)).astype("f"), np.arange(12) % 5 % 3
     design_matrix, others = np.column_stack([rows, np.ones(12)]), np.arange(12) != 4
-    refit = Ridge(1.0, fit_intercept=False).fit(design_matrix[others], np.eye(3)[labels[others]])
+    refit = Ridge(1.0, fit_intercept=False).fit(
+        design_matrix[others],
+        np.eye(3)[labels[others]],
+        compute_sample_weight("balanced", labels)[others],
+    )
     assert label_check.out_of_fold(rows, labels, 3)[4] == pytest.approx(
         refit.predict(design_matrix[4:5])[0], abs=1e-4
     )

@@ -30,14 +30,16 @@ WITHOUT_US = """if True:
 
 @pytest.fixture(scope="module")
 def photos(shapes_folder, tmp_path_factory):
-    """A plain one, a large sideways JPEG, and one with transparency."""
+    """A plain one first, then the kinds that cameras and editors save."""
     folder, plain = tmp_path_factory.mktemp("photos"), shapes_folder / "test" / "frame" / "0.png"
     picture, sideways = Image.open(plain), Image.Exif()
     sideways[274] = 6
     picture.resize((1900, 1400)).save(folder / "phone.jpg", exif=sideways)
+    picture.save(folder / "phone.heic")
+    Image.fromarray(np.asarray(picture.convert("L"), np.uint16) * 16).save(folder / "12-bit.png")
     picture.putalpha(Image.linear_gradient("L").resize(picture.size))
     picture.save(folder / "faded.png")
-    return [plain, folder / "phone.jpg", folder / "faded.png"]
+    return [plain, *folder.iterdir()]
 
 
 def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3):
@@ -120,6 +122,9 @@ def test_an_export_never_replaces_other_files(trained, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(ExportError, match=r"would replace index\.html"):
         classifier.export(trained, "tfjs", tmp_path)
+    export_here(trained, "keras", tmp_path)
+    export_here(trained, "tflite", tmp_path)
+    assert [(tmp_path / name).exists() for name in ("index.html", "model.keras")] == [True, False]
     with pytest.raises(ExportError, match="no format 'onnx'"):
         classifier.export(trained, "onnx", tmp_path / "new")
 

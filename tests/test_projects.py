@@ -7,9 +7,11 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND
+from classifier.data import bursts
 from classifier.data.dataset import list_datasets
+from classifier.data.importing import create_empty
 from classifier.errors import DatasetError, StorageError, WorkbenchError
-from tests.builders import copy_of
+from tests.builders import copy_of, encoded, noise
 
 
 @pytest.fixture
@@ -34,6 +36,10 @@ def test_a_project_opens_whole_elsewhere(on_base, workspace, shapes_folder, tmp_
     subprocess.check_call([*COMMAND, "save", "shapes", tmp_path / "p.cnnproject"])
 
     monkeypatch.setenv("CNN_WORKBENCH_HOME", str(tmp_path / "elsewhere"))
+    monkeypatch.delenv("CNN_WORKBENCH_BASES")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(DatasetError, match="is a project file"):
+        classifier.load_dataset(tmp_path / "p.cnnproject")
     printed = json.loads(
         subprocess.check_output([*COMMAND, "open", tmp_path / "p.cnnproject", "--json"])
     )
@@ -120,3 +126,26 @@ def test_saving_never_replaces_another_kind_of_file(trained, project, tmp_path):
     with pytest.raises(StorageError, match="not a project file"):
         classifier.save_project(trained.dataset(), photo)
     assert photo.read_bytes() == b"mine"
+
+
+def test_deleted_frames_stay_out_of_a_project(workspace, tmp_path):
+    dataset, frames = create_empty(workspace, "camera"), [encoded(noise(n)) for n in range(5)]
+    classifier.edit(dataset).add_class("wave")
+    bursts.add(dataset, "wave", frames[:4])
+    classifier.edit(dataset).exclude(dataset.contents.images[1:2])
+    bursts.add(dataset, "wave", frames[4:])
+    classifier.edit(dataset).undo()
+    classifier.save_project(dataset, tmp_path / "p")
+    assert [frame in (tmp_path / "p").read_bytes() for frame in frames] == [
+        True,
+        False,
+        True,
+        True,
+        False,
+    ]
+    opened = classifier.open_project(tmp_path / "p")
+    classifier.edit(opened).undo()
+    assert [opened.pack.read(image) for image in opened.contents.images] == [
+        frames[0],
+        *frames[2:4],
+    ]

@@ -12,7 +12,7 @@ from classifier.errors import WorkbenchError
 from classifier.serving import Serving
 from classifier.workspace import Workspace
 
-COOKIE = "cnn_workbench"
+GUEST_COOKIE, TEACHER_COOKIE = "cnn_workbench", "cnn_workbench_teacher"
 SHUT_OUT = "This class has ended, or you have not joined it. Ask your teacher for the link."
 
 
@@ -36,10 +36,16 @@ def room() -> Room:
     return Room(Workspace.default())
 
 
+def admitted(cookies: Mapping[str, str]) -> Workspace | None:
+    """The cookies are separate, so that a teacher can borrow a student's browser."""
+    held = filter(None, map(cookies.get, (TEACHER_COOKIE, GUEST_COOKIE)))
+    return next(filter(None, map(room().workspace_of, held)), None)
+
+
 def workspace_for(cookies: Mapping[str, str]) -> Workspace:
     if not is_shared():
         return Workspace.default()
-    if workspace := room().workspace_of(cookies.get(COOKIE, "")):
+    if workspace := admitted(cookies):
         return workspace
     raise WorkbenchError(SHUT_OUT)
 

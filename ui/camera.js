@@ -2,6 +2,8 @@
 
 const FRAME_SHORT_SIDE = 256;
 const RECORDING_GAP_MS = 100;
+const FEWEST_FRAMES = 3;
+const DOUBLE_CLICK_MS = 700;
 const LIVE_GAP_MS = 50;
 const PROBLEMS = {
   insecure: "Browsers allow a camera only on HTTPS or localhost, and this address is neither.",
@@ -117,10 +119,13 @@ class Recorder {
   }
 
   update(data, tell) {
+    const sameDataset = data.url === this.data?.url;
     Object.assign(this, { data, tell });
     const names = data.classes.map(({ name }) => name);
     for (const [name, row] of this.rows) {
-      if (!names.includes(name)) this.rows.delete(name) && row.element.remove();
+      if (sameDataset && names.includes(name)) continue;
+      this.rows.delete(name);
+      row.element.remove();
     }
     // Rows are kept, since one may be held down just now.
     data.classes.forEach(({ name, total, html }, position) => {
@@ -160,7 +165,10 @@ class Recorder {
     hold.oncontextmenu = (event) => event.preventDefault(); // A long touch would open it.
     row.stored.onclick = ({ target }) => {
       const button = target.closest("button");
-      if (button) this.tell("deleted", button.value);
+      // After a deletion the next burst slides under the pointer, where a double click lands.
+      if (!button || performance.now() - row.burstDeletedAt < DOUBLE_CLICK_MS) return;
+      if (!button.querySelector("img")) row.burstDeletedAt = performance.now();
+      this.tell("deleted", button.value);
     };
     const title = create("div", { className: "wb-name" }, create("b", {}, name), " ", row.total);
     const top = create("div", { className: "wb-row" }, title, hold);
@@ -180,6 +188,11 @@ class Recorder {
     this.release = () => {
       clearInterval(timer);
       this.release = row.hold.ariaPressed = null;
+      if (frames.length < FEWEST_FRAMES) {
+        strip.remove();
+        this.camera.say("Keep the button held down for a few seconds.");
+        return;
+      }
       this.sending = this.sending.then(() => this.send(address, { label, frames }, strip));
     };
     row.hold.ariaPressed = "true";
@@ -196,8 +209,14 @@ class Recorder {
     } catch (error) {
       this.camera.say(error.message);
       const again = create("button", { className: "wb-note" }, "Not saved: try again");
-      again.onclick = () => again.remove() ?? this.send(address, burst, strip);
-      strip.prepend(again);
+      const discard = create("button", { className: "wb-note" }, "Discard");
+      discard.onclick = () => strip.remove();
+      again.onclick = () => {
+        again.remove();
+        discard.remove();
+        this.send(address, burst, strip);
+      };
+      strip.prepend(again, discard);
     }
   }
 }

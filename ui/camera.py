@@ -49,6 +49,7 @@ def record(dataset: Dataset) -> None:
             icon=":material/bolt:",
             disabled=not dataset.is_trainable,
         )
+    notes = st.container()
     data = {
         "mode": "record",
         "url": links.bursts_url(dataset),
@@ -61,19 +62,25 @@ def record(dataset: Dataset) -> None:
         on_recorded_change=lambda: None,
         on_deleted_change=errors.callback(lambda: _delete(dataset)),
     )
-    if not dataset.is_trainable:
+    with notes:
+        # Always one line, so that the buttons don't move under a finger.
         st.caption(
-            "Add two or more classes. Then hold each one's button for a few seconds, and move "
-            "about."
+            "Add two or more classes. Hold each one's button for a few seconds, and move about. "
+            "Two bursts of each give a truer score than one."
         )
+        if go:
+            with errors.shown():
+                _go_live(dataset)
     split_view.warn_of_broken_groups(dataset)
-    if go:
-        draft = Draft.of_session(dataset, None)
-        if not draft.settings.is_pretrained:
-            draft.use_preset("fast")
-        draft.start()
-        session.open_tab("predict", "Camera")
-        st.switch_page("pages/predict.py")
+
+
+def _go_live(dataset: Dataset) -> None:
+    draft = Draft.of_session(dataset, None)
+    if not draft.settings.is_pretrained:
+        draft.use_preset("fast")
+    draft.start()
+    session.open_tab("predict", "Camera")
+    st.switch_page("pages/predict.py")
 
 
 def _mount(data: dict[str, Any], **callbacks: Any) -> None:

@@ -45,8 +45,9 @@ class Draft:
 
     def as_query(self, dataset_id: str) -> str:
         """For a link that opens Train with these settings."""
+        named = {"dataset": dataset_id, "handout": dataset_id} if dataset_id else {}
         changes = json.dumps(self.changes, separators=(",", ":"))
-        return urlencode({"dataset": dataset_id, "preset": self.preset, "settings": changes})
+        return urlencode(named | {"preset": self.preset, "settings": changes})
 
     def _take_query(self) -> None:
         preset, written = st.query_params.pop("preset"), st.query_params.pop("settings", "{}")
@@ -59,6 +60,8 @@ class Draft:
         presets.check(preset, changes)
         self.use_preset(preset)
         self.changes = changes
+        if st.query_params.pop("handout", self.dataset.id) != self.dataset.id:
+            raise SettingsError("The dataset in this link is no longer handed out. Pick another.")
 
     @property
     def settings(self) -> Settings:

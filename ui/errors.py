@@ -5,15 +5,13 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from classifier.errors import WorkbenchError
+from classifier.errors import WorkbenchError, explain
 from ui.text import literal
 
 
 def show(error: Exception) -> bool:
-    if isinstance(error, WorkbenchError):
-        message = str(error)
-    elif isinstance(error, OSError):
-        message = f"{error.strerror}. Check the free disk space and the data folder's permissions."
+    if isinstance(error, WorkbenchError | OSError):
+        message = explain(error)
     else:
         message = "Something went wrong. Reload the page; the terminal has the details."
     st.error(literal(message), icon=":material/error:")
@@ -25,7 +23,7 @@ def shown() -> Iterator[None]:
     """Show a refusal in place, and go on drawing the page."""
     try:
         yield
-    except WorkbenchError as error:
+    except (WorkbenchError, OSError) as error:
         show(error)
 
 
@@ -35,7 +33,7 @@ def callback(action: Callable[[], object]) -> Callable[[], None]:
     def guarded() -> None:
         try:
             action()
-        except WorkbenchError as error:
-            st.toast(literal(str(error)), icon=":material/error:", duration="long")
+        except (WorkbenchError, OSError) as error:
+            st.toast(literal(explain(error)), icon=":material/error:", duration="long")
 
     return guarded

@@ -12,7 +12,7 @@ from classifier.serving import Serving
 from ui import access
 
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
-_COOKIE_SECONDS = 90 * 24 * 3600
+_COOKIE_SECONDS = {access.GUEST_COOKIE: 90 * 24 * 3600, access.TEACHER_COOKIE: 12 * 3600}
 _NOT_SHARED = "This app serves only its own computer. Start it with --share to let others in."
 
 
@@ -47,14 +47,16 @@ def _for_a_class(request: HTTPConnection) -> Response | None:
     """The answer in place of the app's, if there is one."""
     room, path = access.room(), request.scope["path"]
     door, _, secret = path.strip("/").partition("/")
-    workspace = room.workspace_of(request.cookies.get(access.COOKIE, ""))
+    workspace = access.admitted(request.cookies)
     query = request.scope["query_string"].decode("latin-1")
     if door == "teach":
         return (
-            _enter(request, "/class", secret)
+            _enter(request, "/class", access.TEACHER_COOKIE, secret)
             if room.workspace_of(secret) == room.host
             else _refuse()
         )
+    if door == "leave":
+        return _enter(request, "/", access.TEACHER_COOKIE, "")
     if door == "join" or not workspace:
         is_invited = door == "join" and room.is_code(secret)
         is_page = request.scope.get("method") == "GET" and "." not in door and "/" not in path[1:]
@@ -65,7 +67,9 @@ def _for_a_class(request: HTTPConnection) -> Response | None:
             return (
                 RedirectResponse(target, 303)
                 if workspace
-                else _enter(request, target, room.admit())
+                else _enter(
+                    request, target, access.GUEST_COOKIE, room.admit(not access.needs_code())
+                )
             )
         except QuotaError as error:
             return PlainTextResponse(str(error), 503)
@@ -79,11 +83,11 @@ def _for_a_class(request: HTTPConnection) -> Response | None:
     return None
 
 
-def _enter(request: HTTPConnection, target: str, held: str) -> Response:
+def _enter(request: HTTPConnection, target: str, cookie: str, held: str) -> Response:
     """The redirect takes the secret out of the address bar."""
     response = RedirectResponse(target, 303, {"Cache-Control": "no-store"})
     secure = request.scope["scheme"] == "https" or Serving.read().url.startswith("https:")
-    response.set_cookie(access.COOKIE, held, _COOKIE_SECONDS, secure=secure, httponly=True)
+    response.set_cookie(cookie, held, _COOKIE_SECONDS[cookie], secure=secure, httponly=True)
     return response
 
 

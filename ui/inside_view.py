@@ -8,6 +8,7 @@ from streamlit.typing import UploadedFile
 from classifier import images, markup
 from classifier.data import sources
 from classifier.data.dataset import find_dataset
+from classifier.data.reading import has_image_suffix
 from classifier.inference import drawing, inside
 from classifier.inference.predictor import IMAGENET_BASE, Predictor
 from classifier.markup import Html, tag
@@ -16,8 +17,9 @@ from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
 from classifier.text import percent
 from ui import paging
+from ui.text import literal
 
-_CHANNELS, _FILTERS, _CLASSES_OFFERED = 11, 32, 100
+_CHANNELS, _FILTERS = 11, 32
 
 
 def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile]) -> None:
@@ -29,7 +31,7 @@ def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile])
         return
     pixels = predictor.pixels_of(content)
     prediction, seen = predictor.predict_pixels(pixels), inside.look(predictor.model, pixels)
-    ranked = dict(prediction.ranked(_CLASSES_OFFERED))
+    ranked = dict(prediction.ranked(len(predictor.classes)))
     name = controls.selectbox(
         "Evidence for",
         ranked,
@@ -68,9 +70,11 @@ def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile])
 def _chosen_image(run: Run | None, uploads: Sequence[UploadedFile]) -> bytes | None:
     if uploads:
         with sources.open_uploads((upload.name, upload) for upload in uploads) as source:
-            return next(
-                (file.read() for file in paging.page_of(source.files, 1, key="inside")), None
-            )
+            files = [file for file in source.files if has_image_suffix(file.path)] or source.files
+            for file in paging.page_of(files, 1, key="inside"):
+                st.caption(literal(file.path), width="content")
+                return file.read()
+            return None
     if run and (dataset := find_dataset(run.workspace, run.info.dataset_id)):
         pool = next(filter(None, images_to_try(run, dataset).values()), [])
         return next(map(dataset.pack.read, paging.page_of(pool, 1, key=f"inside_{run.id}")), None)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from classifier.config import Knob
 from classifier.models.catalog import BASES
+from ui import errors
 
 _CHOICE_TITLES = {
     "rgb": "Colour",
@@ -44,7 +45,7 @@ def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> 
     # Presets adapt to edits of the dataset, so the value can change without the widget.
     if st.session_state.get(key) != value:
         st.session_state[key] = value
-    common: dict[str, Any] = {"key": key, "help": knob.help, "on_change": changed}
+    common: dict[str, Any] = {"key": key, "help": knob.help, "on_change": errors.callback(changed)}
     if knob.kind is bool:
         st.toggle(knob.title, **common)
     elif knob.choices:

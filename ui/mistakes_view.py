@@ -25,14 +25,22 @@ def show(run: Run, result: Evaluation) -> None:
     chosen = picker.clicked(key)
     matrix, pictures = st.columns(2, gap="medium")
     with matrix:
-        picker.show_choice(tables.confusion(result), key)
+        wanted = []
+        if len(run.classes) > tables.MOST_CLASSES:
+            wanted = st.multiselect(
+                "Classes to include",
+                run.classes,
+                max_selections=tables.MOST_CLASSES,
+                key=f"rows_{key}",
+            )
+        picker.show_choice(tables.confusion(result, wanted), key)
         st.caption("Blue is right, and orange is wrong. Click a number to see its pictures.")
     with pictures:
         answers, title = result.mistakes, "The most confident mistakes"
         if chosen:
             real, predicted = map(int, chosen.split(","))
             answers = result.cell(real, predicted)
-            title = literal(f"{run.classes[real]} taken for {run.classes[predicted]}")
+            title = literal(tables.cell_title(run.classes[real], run.classes[predicted]))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{title}**: {count(len(answers), 'image')}", width="stretch")
             shown = paging.page_of(answers, _PAGE_SIZE, key=f"{key}_{chosen}")
@@ -65,7 +73,7 @@ def wrong_labels(run: Run) -> None:
             ]
 
     suspects = session.remembered(
-        "suspects", (run.id, saved_model(run).saved, dataset.snapshot), rank
+        "suspects", (run.id, saved_model(run).saved, dataset.version), rank
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
@@ -75,6 +83,11 @@ def wrong_labels(run: Run) -> None:
             width="stretch",
         )
         shown = paging.page_of(suspects, _PAGE_SIZE, key=f"suspects_{dataset.id}")
+    if (
+        min(len(dataset.snapshot.by_class[name]) for name in dataset.classes)
+        < label_check.MIN_CLASS_SIZE
+    ):
+        st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not judged.")
     if not label_check.judge_of(run):
         st.caption(
             "This uses your network's own features. After any run of **fast**, it is sharper."

@@ -1,6 +1,6 @@
 """Predictions as cards: the picture, what the network saw, and confidence bars."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -48,7 +48,7 @@ def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[Uploaded
         if not all(prediction.pictures or prediction.error for prediction in shown):
             page = source.only(prediction.path for prediction in shown)
             shown = list(predictor.predict_source(page, with_pictures=True))
-    _cards(predictor, dataset, shown, {})
+    _cards(predictor, dataset, shown, [None] * len(shown))
 
 
 def of_dataset(predictor: Predictor, run: Run) -> None:
@@ -72,7 +72,7 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
         everything = partial(dataset.pack.as_source, pool)
         _download(lambda: list(predictor.predict_source(everything())))
     predictions = predictor.predict_source(dataset.pack.as_source(shown), with_pictures=True)
-    _cards(predictor, dataset, list(predictions), {image.path: image.label for image in shown})
+    _cards(predictor, dataset, list(predictions), [image.label for image in shown])
 
 
 def _teach(dataset: Dataset, source: sources.Source, paths: Sequence[str]) -> None:
@@ -103,9 +103,12 @@ def _cards(
     predictor: Predictor,
     dataset: Dataset | None,
     predictions: Sequence[Prediction],
-    labels: Mapping[str, str | None],
+    labels: Sequence[str | None],
 ) -> None:
-    cards = (_card(p, predictor.spec.size, dataset, labels.get(p.path)) for p in predictions)
+    cards = (
+        _card(p, predictor.spec.size, dataset, label)
+        for p, label in zip(predictions, labels, strict=True)
+    )
     st.html(markup.grid(cards, min_width=340 if len(predictions) == 1 else 250))
 
 

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from classifier import images
 from classifier.data.dataset import find_dataset
-from classifier.errors import WorkbenchError
+from classifier.errors import WorkbenchError, explain
 from classifier.runs.run import open_run
 from classifier.workspace import Workspace
 from ui import access, camera_routes, downloads
@@ -40,7 +40,7 @@ def _private(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         except WorkbenchError as error:
             response = PlainTextResponse(str(error), 400 if request.method == "POST" else 404)
         except OSError as error:
-            response = PlainTextResponse(f"{error.strerror}. Check the free disk space.", 507)
+            response = PlainTextResponse(explain(error), 507)
         response.headers.update(_PRIVATE)
         response.headers.setdefault("Cache-Control", "no-store")
         return response

@@ -1,12 +1,14 @@
 """Past and waiting runs."""
 
+from functools import partial
+
 import streamlit as st
 
 from classifier.markup import tag
-from classifier.runs.queue import active_runs
+from classifier.runs.queue import active_runs, delete
 from classifier.runs.run import Run
 from classifier.text import percent
-from ui import paging, run_view, session
+from ui import manage, paging, run_view, session
 
 
 def show() -> None:
@@ -21,6 +23,11 @@ def _runs(was_busy: bool) -> None:
     if not runs:
         st.info("Runs that you start are kept here.", icon=":material/info:")
     for run in paging.page_of(runs, 6, key="runs"):
+        if run.is_damaged:
+            with st.container(horizontal=True, border=True, vertical_alignment="center"):
+                st.html(tag("div", tag("b", run.name), " is damaged, and can't be opened."))
+                manage.rename_or_delete(run, partial(delete, run), "Its model goes with it.")
+            continue
         settings, outcome = run.settings, run.outcome
         facts = [
             run.state.capitalize(),

@@ -63,8 +63,7 @@ def _panel(run: Run, drawn_as: State) -> None:
                 "Stopping" if stopping else "Stop",
                 key="stop",
                 icon=":material/stop:",
-                on_click=queue.stop,
-                args=(run,),
+                on_click=errors.callback(partial(queue.stop, run)),
                 disabled=stopping,
             )
     with st.container():
@@ -153,7 +152,6 @@ def _next_steps(run: Run, outcome: Outcome) -> None:
         st.button(
             "Copy settings",
             icon=":material/content_copy:",
-            on_click=copy_settings,
-            args=(run,),
+            on_click=errors.callback(partial(copy_settings, run)),
             help="Put this run's settings into the form, to change one and train again.",
         )

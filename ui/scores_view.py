@@ -17,7 +17,8 @@ _OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
 
 def chosen_evaluation(run: Run) -> Evaluation:
     """Draws the menu of image sets, and the report's button."""
-    others = {d.id: d for d in list_datasets(run.workspace) if d.id != run.info.dataset_id}
+    datasets = {dataset.id: dataset for dataset in list_datasets(run.workspace)}
+    others = {key: dataset for key, dataset in datasets.items() if key != run.info.dataset_id}
     titles = {split: _OWN_TITLES[split] for split in exams.own_splits(run)}
     titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}  # type: ignore[misc]
     on = st.selectbox(
@@ -36,7 +37,13 @@ def chosen_evaluation(run: Run) -> Evaluation:
                 exams.further_exam(run, dataset, progress) if dataset else exams.own_exam(run, on)
             )
 
-    version = run.id, saved_model(run).saved, on, dataset and dataset.snapshot
+    version = (
+        run.id,
+        saved_model(run).saved,
+        on,
+        dataset and dataset.version,
+        run.info.dataset_id in datasets,
+    )
     result = Evaluation(session.remembered("exam", version, sit), run.classes, run.threshold)
     downloads.button(
         "Download the report",

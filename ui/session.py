@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 import streamlit as st
 
 from classifier.data.dataset import Dataset, find_dataset, list_datasets
-from classifier.errors import StorageError
 from classifier.parallel import Progress
 from classifier.quotas import quotas_of
+from classifier.runs.queue import active_runs
 from classifier.runs.run import Run, list_runs
 from classifier.text import percent
 from classifier.workspace import Named, Workspace, find
@@ -52,8 +52,9 @@ def dataset_picker(current: Dataset, **options: Any) -> None:
     _picker("dataset", "Dataset", names, current.id, **options)
 
 
-def trained_runs() -> list[Run]:
-    return [run for run in runs() if run.files.manifest.exists()]
+def trained_runs(or_training: bool = False) -> list[Run]:
+    active = {run.id for run in active_runs(workspace())} if or_training else set()
+    return [run for run in runs() if run.files.manifest.exists() or run.id in active]
 
 
 def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:
@@ -61,8 +62,8 @@ def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run 
     names = {run.id: _title(run) for run in choices} | dict(others)
     key = chosen("run") if chosen("run") in names else next(iter(names))
     _picker("run", "Model", names, key, label_visibility="collapsed", width=400)
-    st.query_params["run"] = key
-    choose("run", key)
+    if key == chosen("run") != st.query_params.get("run"):  # Falling back is no choice.
+        st.query_params["run"] = key
     return next((run for run in choices if run.id == key), key)
 
 
@@ -73,10 +74,9 @@ def run_picker(choices: Sequence[Run]) -> Run:
 
 
 def _title(run: Run) -> str:
-    try:
-        accuracy = run.validation_accuracy
-    except StorageError:  # Its own page says what is wrong; the others still open.
+    if run.is_damaged:
         return f"{run.name} · damaged"
+    accuracy = run.validation_accuracy
     return (
         f"{run.name} · {'training' if accuracy is None else f'{percent(accuracy)} on validation'}"
     )
@@ -85,11 +85,13 @@ def _title(run: Run) -> str:
 def tabs(page: str, titles: Sequence[str], default: str | None = None) -> tuple[str, Any]:
     """Draw a page's tabs, and return the open one's title and body. It is kept between visits."""
     key, last = f"{page}_tab", f"last_{page}_tab"
-    wanted = st.session_state.get(key) or st.session_state.get(last)
+    wanted = st.session_state.get(key) or st.session_state.get(last) or st.query_params.get("tab")
     st.session_state[key] = st.session_state[last] = (
         wanted if wanted in titles else default or titles[0]
     )
     bodies = st.tabs(titles, key=key, on_change="rerun")
+    if st.query_params.get("tab", titles[0]) != st.session_state[key]:  # For a refresh.
+        st.query_params["tab"] = st.session_state[key]
     return st.session_state[key], bodies[titles.index(st.session_state[key])]
 
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from classifier import quotas
 from classifier.classroom import handouts, leaderboard
+from classifier.classroom.room import tag_of
 from classifier.text import percent
 from classifier.workspace import MAX_NAME_LENGTH
 from ui import access, errors, session
@@ -55,6 +56,7 @@ def _own_data() -> None:
         "Your pictures and runs are kept on this server, for this browser alone. In the app, your "
         "teacher sees only your runs' names while they are queued, and what you submit."
     )
+    st.write(f"There, you are student **{tag_of(workspace)}**.")
     st.progress(min(used / allowed, 1.0), f"{used:,.0f} of {allowed:,} MB used")
     sure = st.checkbox("I want to delete all my datasets, runs and submissions for good")
     if st.button("Delete my data", icon=":material/delete:", disabled=not sure):

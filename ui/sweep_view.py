@@ -62,7 +62,7 @@ def _values(draft: Draft) -> sweep.Trials:
         typed = right.text_input(
             "Values", placeholder="Such as: 0.001, 0.01, 0.1", key=f"values_{name}"
         )
-        values = sweep.split_values(typed)
+        values = sweep.split_values(typed, knob.kind)
     return sweep.of_values(draft.dataset, draft.preset, draft.changes, name, values)
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from classifier import markup, quotas
 from classifier.classroom import handouts, leaderboard
+from classifier.classroom.room import tag_of
 from classifier.data.dataset import list_datasets
 from classifier.errors import StorageError
 from classifier.markup import tag
@@ -33,12 +34,15 @@ def joining() -> None:
         st.write("Students scan this, or open the link. Each gets a private workspace.")
         st.html(tag("div", access.join_url(), cls="wb-verdict"))
         st.write(f"{count(len(session.workspace().guests()), 'student')} so far.")
-        if not access.public_url().startswith("https:"):
+        if "//localhost:" in access.public_url():
+            st.warning("Only this computer can open that link. Start the app with --url.")
+        elif not access.public_url().startswith("https:"):
             st.caption(
                 "This link is not HTTPS: their webcams won't start, and others on the network "
                 "can listen in. The classroom guide shows how to add a certificate."
             )
         bases_view.fetch_ahead()
+        st.html(tag("a", "Leave teacher mode in this browser", href="leave", cls="wb-button"))
 
 
 def handing_out() -> None:
@@ -59,12 +63,17 @@ def handing_out() -> None:
         with st.container(horizontal=True, border=True, vertical_alignment="center"):
             badge = " :green-badge[Handed out]" * dataset.about.handed_out
             st.markdown(f"**{literal(dataset.name)}**{badge}", width="stretch")
-            label, action = (
-                ("Take back", partial(handouts.take_back, workspace, dataset.id))
-                if dataset.about.handed_out
-                else ("Hand out", partial(handouts.hand_out, dataset))
-            )
-            st.button(label, key=f"hand_{dataset.id}", on_click=errors.callback(action))
+            if not dataset.about.handed_out:
+                hand_out = errors.callback(partial(handouts.hand_out, dataset))
+                st.button("Hand out", key=f"hand_{dataset.id}", on_click=hand_out)
+                continue
+            with st.popover("Take back", key=f"back_{dataset.id}"):
+                sent = count(len(leaderboard.standings(workspace, dataset.id)), "submission")
+                st.write(
+                    f"Its leaderboard, with {sent}, goes with it, and its runs can't continue."
+                )
+                take_back = errors.callback(partial(handouts.take_back, workspace, dataset.id))
+                st.button("Take it back for good", key=f"sure_{dataset.id}", on_click=take_back)
     if not given and not own:
         st.page_link("pages/explore.py", label="Add a dataset first", icon=":material/upload:")
 
@@ -75,7 +84,7 @@ def queue_of_runs() -> None:
     st.write(f"{count(len(runs), 'run')} training or waiting. Students take turns.")
     for run in runs:
         with suppress(StorageError), st.container(horizontal=True, vertical_alignment="center"):
-            who = f"Student {run.workspace.root.name[:4]}" if run.workspace.is_guest else "You"
+            who = f"Student {tag_of(run.workspace)}" if run.workspace.is_guest else "You"
             facts = f"{who} · {run.state} · {run.settings.planned_epochs} epochs"
             st.html(tag("div", tag("b", run.name), tag("div", facts, cls="wb-note")))
             stop = errors.callback(partial(queue.stop, run, "Your teacher stopped this run."))
@@ -91,13 +100,15 @@ def standings() -> None:
         rows = (
             (
                 place,
-                s.student,
+                f"{s.student} ({student})",
                 percent(s.test_accuracy),
                 percent(s.validation_accuracy),
                 s.run_name,
                 s.tries,
             )
-            for place, s in enumerate(leaderboard.standings(workspace, handout.id), start=1)
+            for place, (student, s) in enumerate(
+                leaderboard.standings(workspace, handout.id), start=1
+            )
         )
         st.html(markup.table(("Place", "Student", "Test", "Validation", "Run", "Tries"), rows))
 
@@ -124,4 +135,5 @@ def limits_and_ending() -> None:
         )
         if st.button("End the class", disabled=not sure):
             access.room().end()
+            st.toast("The class has ended, and its data is deleted.", icon=":material/check:")
             st.rerun()

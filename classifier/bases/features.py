@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from classifier import litert
+from classifier.arrays import Floats
 from classifier.bases.store import VERSION, BaseFiles
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
@@ -13,23 +14,33 @@ from classifier.data.pixels import cache_name
 from classifier.data.records import ImageRecord
 from classifier.data.rows import RowCache
 from classifier.images import InputSpec
-from classifier.litert import Floats
 from classifier.models import augmentation
-from classifier.models.catalog import Base, parts_of
+from classifier.models.catalog import parts_of
 from classifier.parallel import Progress
+from classifier.workspace import Workspace
+
+
+def shared_bases(workspace: Workspace, settings: Settings) -> list[BaseFiles]:
+    return [BaseFiles(workspace, base) for base in parts_of(settings.base)]
 
 
 def features(
-    dataset: Dataset, digests: Sequence[str], settings: Settings, progress: Progress, copy: int = 0
+    dataset: Dataset,
+    digests: Sequence[str],
+    settings: Settings,
+    progress: Progress,
+    copy: int = 0,
+    bases: Sequence[BaseFiles] = (),
 ) -> Floats:
     """Copy 0 is the image itself. The others are augmented, the same way each time."""
-    caches = (feature_cache(dataset, base, settings, copy) for base in parts_of(settings.base))
+    bases = bases or shared_bases(dataset.workspace, settings)
+    caches = (feature_cache(dataset, files, settings, copy) for files in bases)
     parts = [cache.load(digests, dataset.snapshot.by_digest, progress).array() for cache in caches]
     return np.concatenate(parts, axis=1)
 
 
-def feature_cache(dataset: Dataset, base: Base, settings: Settings, copy: int = 0) -> RowCache:
-    spec, files = InputSpec.of(settings), BaseFiles(dataset.workspace, base)
+def feature_cache(dataset: Dataset, files: BaseFiles, settings: Settings, copy: int) -> RowCache:
+    spec, base = InputSpec.of(settings), files.base
     name, task = f"{base.name}-{VERSION}-{cache_name(spec)}", f"Looking with {base.title}"
     if copy:
         changes = repr([getattr(settings, setting) for setting in augmentation.SETTINGS])

@@ -22,11 +22,12 @@ VERSION = 1
 
 
 class BaseFiles:
-    def __init__(self, workspace: Workspace, base: Base) -> None:
+    def __init__(self, workspace: Workspace, base: Base, body: Path | None = None) -> None:
+        """`body` is a run's own copy, to use in place of the shared one."""
         self.base = base
         self.folder = workspace.bases / base.name
         self.weights = self.folder / "model.safetensors"
-        self.body = self.folder / f"body-v{VERSION}.tflite"
+        self.body = body or self.folder / f"body-v{VERSION}.tflite"
         self.imagenet_head = self.folder / f"imagenet-v{VERSION}.npz"
 
     @property
@@ -37,7 +38,7 @@ class BaseFiles:
     def network(self) -> litert.Network:
         try:
             return litert.load(self.body)
-        except (OSError, ValueError) as error:
+        except (FileNotFoundError, ValueError) as error:
             self.body.unlink(missing_ok=True)
             raise BaseError(
                 f"The converted {self.base.title} was damaged. Try again, and it is made anew."

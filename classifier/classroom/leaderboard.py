@@ -4,13 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from classifier.classroom.handouts import exam_for
+from classifier.classroom.room import tag_of
 from classifier.errors import RunError, StorageError
 from classifier.evaluation.exams import further_exam
-from classifier.inference.model import decide
 from classifier.inference.predictor import saved_model
 from classifier.parallel import Progress
 from classifier.runs.examples import labels_of
 from classifier.runs.run import Run
+from classifier.runs.scores import decide
 from classifier.storage import Document
 from classifier.workspace import Workspace, unique_name
 
@@ -20,7 +21,6 @@ class Submission(Document):
 
     student: str
     run_name: str
-    preset: str
     validation_accuracy: float
     test_accuracy: float
     tries: int
@@ -37,7 +37,6 @@ def submit(run: Run, student: str, progress: Progress) -> None:
     Submission(
         student=student,
         run_name=run.name,
-        preset=run.info.preset,
         validation_accuracy=manifest.validation_accuracy,
         test_accuracy=int(right.sum()) / (len(right) + exam.left_out),
         tries=earlier.tries + 1 if earlier else 1,
@@ -50,9 +49,10 @@ def submission_of(guest: Workspace, handout_id: str) -> Submission | None:
     return None
 
 
-def standings(host: Workspace, handout_id: str) -> list[Submission]:
-    found = filter(None, (submission_of(guest, handout_id) for guest in host.guests()))
-    return sorted(found, key=lambda submission: (-submission.test_accuracy, submission.tries))
+def standings(host: Workspace, handout_id: str) -> list[tuple[str, Submission]]:
+    """Best first, each with its student's tag."""
+    found = [(tag_of(g), sent) for g in host.guests() if (sent := submission_of(g, handout_id))]
+    return sorted(found, key=lambda row: (-row[1].test_accuracy, row[1].tries))
 
 
 def _file(guest: Workspace, handout_id: str) -> Path:

@@ -2,6 +2,8 @@
 
 import hmac
 import secrets
+import time
+from contextlib import suppress
 
 from classifier.errors import QuotaError
 from classifier.quotas import class_quotas
@@ -10,6 +12,7 @@ from classifier.storage import Document
 from classifier.workspace import Workspace
 
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that look alike on a projector.
+_IDLE_SECONDS = 24 * 3600
 
 
 class Secrets(Document):
@@ -35,10 +38,14 @@ class Room:
     def is_code(self, typed: str) -> bool:
         return _same(typed.strip().upper(), self.secrets.code)
 
-    def admit(self) -> str:
-        """A pass for a new guest. Nothing is stored until they use the app."""
-        if len(self.host.guests()) >= (most := class_quotas(self.host).guests):
-            raise QuotaError(f"This server is full, with {most} people. Ask whoever runs it.")
+    def admit(self, make_room: bool = False) -> str:
+        """A pass for a new guest. `make_room` lets a full public demo drop long-idle guests."""
+        most = class_quotas(self.host).guests
+        changed = sorted((when, g.root) for g in self.host.guests() if (when := _last_change(g)))
+        if len(changed) >= most:
+            if not make_room or time.time() - changed[0][0] < _IDLE_SECONDS:
+                raise QuotaError("This server is full. Ask whoever runs it, or try again later.")
+            self.remove(Workspace(changed[0][1]))
         return self._signed(secrets.token_hex(12))
 
     def workspace_of(self, held: str) -> Workspace | None:
@@ -72,6 +79,19 @@ class Room:
     def _signed(self, name: str) -> str:
         signature = hmac.digest(self.secrets.signing_key.encode(), name.encode(), "sha256")
         return f"{name}.{signature.hex()}"
+
+
+def tag_of(guest: Workspace) -> str:
+    """Tells students apart in the queue and on the leaderboard. It opens nothing."""
+    return guest.root.name[:4].upper()
+
+
+def _last_change(guest: Workspace) -> float:
+    """0 for a guest who has stored nothing."""
+    with suppress(FileNotFoundError):
+        stored = (*guest.root.glob("datasets/*"), *guest.root.glob("runs/*"))
+        return max((folder.stat().st_mtime for folder in stored), default=0)
+    return 0
 
 
 def _same(given: str, secret: str) -> bool:

@@ -18,6 +18,8 @@ def add(dataset: Dataset, label: str, frames: Sequence[bytes]) -> int:
     """Returns how many frames were new."""
     if not 0 < len(frames) <= MAX_FRAMES:
         raise DatasetError(f"A recording has 1 to {MAX_FRAMES} frames. Record it again.")
+    if label not in dataset.snapshot.all_classes:
+        raise DatasetError(f"The class '{label}' was renamed or removed. Reload the page.")
     burst = secrets.token_hex(4)
     named = ((f"camera-{burst}-{n:03}.jpg", io.BytesIO(frame)) for n, frame in enumerate(frames, 1))
     with sources.open_uploads(named) as source:

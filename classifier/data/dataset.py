@@ -147,12 +147,17 @@ class Dataset:
         self.check_editable()
         self.workspace.discard(self.folder)
 
-    def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Changes with every edit."""
         try:
             facts = (self.folder / CONTENTS_FILE).stat()
         except FileNotFoundError:
             raise StorageError(f"The dataset '{self.name}' was deleted. Pick another.") from None
-        version = facts.st_mtime_ns, facts.st_size, facts.st_ino
+        return facts.st_mtime_ns, facts.st_size, facts.st_ino
+
+    def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
+        version = self.version
         slot = _slot(self.folder)
         if (snapshot := slot.get(version)) is None:
             snapshot = Snapshot(read())
@@ -161,7 +166,7 @@ class Dataset:
         return snapshot
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=48)
 def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
     """Holds a dataset's latest snapshot, under the version of the file that it came from."""
     return {}

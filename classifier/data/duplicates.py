@@ -3,13 +3,14 @@
 Coarse edges propose a few candidates for each picture. Fine edges and colour confirm them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from classifier.arrays import Floats
 from classifier.data.grouping import connect
 from classifier.data.quality import is_blank
 from classifier.data.records import ImageRecord
@@ -17,8 +18,6 @@ from classifier.data.rows import RowCache, Rows
 from classifier.images import InputSpec, Pixels
 
 FINGERPRINT = InputSpec(32, "rgb", "squash")
-
-Floats = NDArray[np.float32]
 
 _COARSE_WAVES, _FINE_WAVES = 8, 24
 _CANDIDATES = 6
@@ -33,12 +32,12 @@ _MAX_PIXEL_GAP = 48
 
 def mark_duplicates(images: Sequence[ImageRecord], cache: RowCache) -> list[ImageRecord]:
     """Set each image's `picture` and `scene`. The cache must hold their fingerprints."""
-    copies, look_alikes = _links(images, cache)
+    copies, look_alikes = _links(images, cache.rows)
     picture = connect(copies)
     # Scenes decide the split, so held-out images must have no say in them.
     divisible = [image for image in images if image.source_split in (None, "train")]
     if len(divisible) < len(images):
-        copies, look_alikes = _links(divisible, cache)
+        copies, look_alikes = _links(divisible, cache.rows)
     scene = connect(copies + look_alikes)
     return [
         replace(i, picture=picture.get(i.digest, i.digest), scene=scene.get(i.digest, i.digest))
@@ -46,14 +45,28 @@ def mark_duplicates(images: Sequence[ImageRecord], cache: RowCache) -> list[Imag
     ]
 
 
+def copies_among(
+    new: Sequence[ImageRecord], known: Sequence[ImageRecord], fingerprints: Pixels
+) -> set[str]:
+    """Digests of the `new` images that copy a `known` one. `fingerprints` has both, in order."""
+    row_of = {image.digest: row for row, image in enumerate((*new, *known))}
+    picture = connect(
+        _links(
+            [*new, *known], lambda keys: Rows(fingerprints, np.array([row_of[k] for k in keys]))
+        )[0]
+    )
+    seen = {picture.get(image.digest, image.digest) for image in known}
+    return {image.digest for image in new if picture.get(image.digest, image.digest) in seen}
+
+
 def _links(
-    images: Sequence[ImageRecord], cache: RowCache
+    images: Sequence[ImageRecord], fingerprints: Callable[[list[str]], Rows]
 ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     by_digest = {image.digest: image for image in images if not is_blank(image.quality)}
     images = [by_digest[digest] for digest in sorted(by_digest)]
     if len(images) < 2:
         return [], []
-    pixels = cache.rows([image.digest for image in images])
+    pixels = fingerprints([image.digest for image in images])
     sides = np.sqrt([image.width * image.height for image in images])
     # In a thumbnail, the finest detail is what compression changes.
     waves = int(np.clip(np.median(sides) / 2, _COARSE_WAVES, _FINE_WAVES))

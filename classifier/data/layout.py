@@ -43,6 +43,8 @@ class Corrections:
     """New names by found name. The same name twice merges; None leaves a class out."""
     names_column: str | None = None
     """Name the classes from this column of a table that came with them."""
+    test_set: str | None = None
+    """Only for testing, where one class is enough. It names the class of a flat folder."""
 
 
 @dataclass
@@ -125,12 +127,18 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
                 stated = table_splits.get(image) if divisible else None
                 layout.placed[image] = (label, stated or part.role)
 
-    empty = _empty_classes(listing, training) if layout.labels_from == "folders" else []
+    if corrections.test_set:
+        labels = {image: label for image, (label, _) in layout.placed.items()}
+        labels = labels or dict.fromkeys(listing.images, corrections.test_set)
+        layout.placed = {image: (label, "test") for image, label in labels.items()}
+    wants_every_class = layout.labels_from == "folders" and not corrections.test_set
+    empty = _empty_classes(listing, training) if wants_every_class else []
     _name_classes(layout, empty, corrections.class_names)
     _account_for_the_rest(layout, listing, label_tables)
     table_problems = (str(t.problem) for t in label_tables.values() if t.problem and by_table)
     layout.doubtful = bool(doubt and not corrections.labels_from)
-    layout.problem = doubt if layout.doubtful else next(table_problems, _class_problem(layout))
+    class_problem = None if corrections.test_set else _class_problem(layout)
+    layout.problem = doubt if layout.doubtful else next(table_problems, class_problem)
     return layout
 
 

@@ -1,6 +1,6 @@
 """What a dataset's folder stores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -67,3 +67,7 @@ class Contents(Document):
     """Classes made by hand, which exist even while they are empty."""
     edits: int = 0
     last_edit: str | None = None
+
+    def only(self, digests: set[str]) -> "Contents":
+        kept = (image for image in self.images if image.digest in digests)
+        return self.model_copy(update={"images": [replace(i, id=n) for n, i in enumerate(kept)]})

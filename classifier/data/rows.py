@@ -15,8 +15,10 @@ from classifier.data.records import ImageRecord
 from classifier.errors import StorageError
 from classifier.parallel import Progress, map_in_threads, no_progress
 from classifier.storage import replacing
+from classifier.workspace import Workspace
 
 _MAX_BYTES_OF_OTHER_CACHES = 2 * 10**9
+_OTHER_CACHES_OF_A_GUEST = 10**8
 
 
 @dataclass(frozen=True)
@@ -126,11 +128,16 @@ class RowCache:
         return []
 
     def _evict_others(self) -> None:
-        others = [path for path in self._data.parent.glob("*.rows") if path != self._data]
-        total = 0
-        for path in sorted(others, key=lambda path: path.stat().st_mtime, reverse=True):
-            total += path.stat().st_size
-            if total > _MAX_BYTES_OF_OTHER_CACHES:
-                with suppress(OSError):  # Windows won't delete a file that a run has mapped.
+        """The least recently used, and none that another process is filling."""
+        others = []
+        for path in set(self._data.parent.glob("*.rows")) - {self._data}:
+            with suppress(FileNotFoundError):
+                others.append((path.stat().st_mtime, path.stat().st_size, path))
+        is_guest = Workspace(self._data.parents[3]).is_guest
+        room = _OTHER_CACHES_OF_A_GUEST if is_guest else _MAX_BYTES_OF_OTHER_CACHES
+        for _, size, path in sorted(others, reverse=True):
+            if (room := room - size) < 0:
+                # Windows won't delete a file that a run has mapped, either.
+                with suppress(OSError), FileLock(path.with_suffix(".lock"), blocking=False):
                     path.unlink()
                     path.with_suffix(".keys").unlink()

@@ -137,6 +137,10 @@ def choose_validation(
             continue
         own = [g for g in left if g[0] not in chosen and any(labels[p] == label for p in g)]
         most = half if taken[label] else all_but_one
-        if not any(take(group, most) for group in sorted(own, key=len)) and not taken[label]:
-            take([p for g in own for p in g if labels[p] == label][-wanted[label] :], all_but_one)
+        if (
+            not any(take(g, most) for g in sorted(own, key=len))
+            and 3 * taken[label] < wanted[label]
+        ):
+            short = wanted[label] - taken[label]
+            take([p for g in own for p in g if labels[p] == label][-short:], all_but_one)
     return chosen

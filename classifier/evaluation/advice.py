@@ -23,7 +23,9 @@ class Advice(NamedTuple):
 
 
 def read_curves(run: Run) -> list[Advice]:
-    history = run.history
+    history, manifest = run.history, run.manifest
+    if run.settings.fine_tune_stages and manifest:  # The outcome tells how fine-tuning ended.
+        history.points = [point for point in history.points if point.epoch <= manifest.epoch]
     trained, validated = history.curve("train", True), history.curve("validation", True)
     found = []
     if run.state == "diverged" or (trained and _is_unsteady(run, history.curve("train"), trained)):
@@ -36,7 +38,7 @@ def read_curves(run: Run) -> list[Advice]:
             f"With only {count(images, 'validation image')}, one of them moves the score by "
             f"{100 / images:.0f} points, so take it as a rough sign."
         )
-        remedy = "Add pictures, or raise the Validation share on the Explore page."
+        remedy = "It takes more pictures, or a larger Validation share in the dataset's split."
         found = [advice for advice in found if advice.kind != "healthy"]
         found.append(Advice("little-validation", reading, remedy))
     return found
@@ -54,6 +56,8 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
     last, lowest = validated[-1], min(validated, key=lambda point: point.loss)
     gap, pretrained = trained.accuracy - last.accuracy, run.settings.is_pretrained
     scores = f"{trained.accuracy:.0%} on its training images and {last.accuracy:.0%} on validation"
+    if (manifest := run.manifest) and manifest.epoch != last.epoch:
+        scores += " in its last epoch"
     turned = last.loss > 1.2 * lowest.loss + 0.05
     if gap > _WIDE_GAP or (turned and gap > _WIDE_GAP / 2):
         since = f", and its validation loss has risen since epoch {lowest.epoch:.0f}" * turned

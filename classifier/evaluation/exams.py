@@ -3,19 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from classifier.arrays import Floats, read_arrays
 from classifier.bases import store
 from classifier.bases.features import features
 from classifier.data.dataset import Dataset, find_dataset
+from classifier.data.duplicates import FINGERPRINT, copies_among
 from classifier.data.names import class_key
 from classifier.errors import DatasetError, RunError
 from classifier.inference.model import Seen
 from classifier.inference.predictor import Predictor, saved_model
-from classifier.litert import Floats
 from classifier.models.catalog import parts_of
 from classifier.parallel import Progress
 from classifier.runs.records import Example
 from classifier.runs.run import Run
-from classifier.storage import read_arrays
 
 OwnSplit = Literal["validation", "test"]
 
@@ -55,7 +57,7 @@ def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
     """Every labelled image of a dataset. Classes are matched by name."""
     label_of = {class_key(name): number for number, name in enumerate(run.classes)}
     label_of |= {name: number for number, name in enumerate(run.classes)}
-    trained_on = {example.digest for example in run.examples.splits["train"]}
+    trained_on = _already_seen(run, dataset)
     labelled = [(image, image.label) for image in dataset.snapshot.images if image.label]
     examples = [
         Example(image.path, image.digest, label, image.digest in trained_on)
@@ -73,6 +75,23 @@ def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
     return Exam(
         dataset.name, meaning, examples, probabilities, dataset, len(labelled) - len(examples)
     )
+
+
+def _already_seen(run: Run, dataset: Dataset) -> set[str]:
+    """Images that trained or chose the model; and copies of them, while its dataset is kept."""
+    used = {
+        example.digest
+        for split in ("train", "validation")
+        for example in run.examples.splits[split]
+    }
+    if not (own := find_dataset(run.workspace, run.info.dataset_id)):
+        return used
+    new, known = dataset.snapshot.images, [i for i in own.contents.images if i.digest in used]
+    fingerprints = [
+        each.pixels([image.digest for image in images], FINGERPRINT).array()
+        for each, images in ((dataset, new), (own, known))
+    ]
+    return used | copies_among(new, known, np.concatenate(fingerprints))
 
 
 def see(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Seen:

@@ -6,17 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier import presets
+from classifier.arrays import Floats
 from classifier.bases import store
 from classifier.bases.features import features
 from classifier.data.dataset import Dataset
 from classifier.data.records import ImageRecord
 from classifier.evaluation.exams import see
-from classifier.litert import Floats
 from classifier.models.catalog import LARGE, parts_of
 from classifier.models.scaling import Scaling
 from classifier.parallel import Progress
 from classifier.runs.run import Run
 
+MIN_CLASS_SIZE = 5
+"""In a smaller class, the other images teach too little to judge by."""
 _RIDGE = 1.0
 
 
@@ -55,8 +57,13 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
     scores = out_of_fold(Scaling.fit(rows, widths, length=1)(rows), labels, len(classes))
     given = scores[np.arange(len(labels)), labels]
     scores[np.arange(len(labels)), labels] = -np.inf
+    sizes = np.bincount(labels)
     doubts, rivals = scores.max(axis=1) - given, scores.argmax(axis=1)
-    return [Suspect(images[n], classes[rivals[n]], float(doubts[n])) for n in np.argsort(-doubts)]
+    return [
+        Suspect(images[n], classes[rivals[n]], float(doubts[n]))
+        for n in np.argsort(-doubts)
+        if sizes[labels[n]] >= MIN_CLASS_SIZE
+    ]
 
 
 def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
@@ -66,8 +73,10 @@ def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
     """
     rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
     targets = np.eye(classes, dtype=np.float32)[labels]
-    gram = (rows.T @ rows).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
-    weighted = rows @ np.linalg.inv(gram).astype(np.float32)
-    leverage = np.vecdot(weighted, rows)[:, None]
-    scores: Floats = (weighted @ (rows.T @ targets) - leverage * targets) / (1 - leverage)
+    # Classes get an equal say, or a small one would lose every vote.
+    says = (len(labels) / classes / np.bincount(labels)[labels]).astype(np.float32)[:, None]
+    gram = (rows.T @ (says * rows)).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
+    solved = rows @ np.linalg.inv(gram).astype(np.float32)
+    leverage = says * np.vecdot(solved, rows)[:, None]
+    scores: Floats = (solved @ (rows.T @ (says * targets)) - leverage * targets) / (1 - leverage)
     return scores

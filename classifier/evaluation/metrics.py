@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn import metrics
 
 from classifier.evaluation.exams import Exam
-from classifier.inference.model import decide
 from classifier.runs.examples import labels_of
+from classifier.runs.scores import decide
 from classifier.text import count, percent
 
 _Z = 1.959964  # For 95%.
@@ -122,7 +122,8 @@ class Evaluation:
         ]
         if self.leaked:
             sentences.append(
-                f"But {self.leaked:,} have copies among its training images, which flatters it."
+                f"But {self.leaked:,} are copies of images that it was made with, which flatters "
+                "it."
             )
         if self.exam.left_out:
             others = count(self.exam.left_out, "image")

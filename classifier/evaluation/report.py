@@ -5,7 +5,7 @@ from classifier.evaluation import tables
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.comparison import titled_settings
 from classifier.evaluation.metrics import Answer, Evaluation
-from classifier.locations import APP_FOLDER
+from classifier.locations import ASSETS
 from classifier.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
 from classifier.runs.events import History
 from classifier.runs.run import Run
@@ -42,7 +42,7 @@ def as_html(run: Run, result: Evaluation) -> str:
         tag("h2", "Settings"),
         markup.table(("Setting", "Value"), settings),
     ]
-    style = (APP_FOLDER / "assets" / "markup.css").read_text(encoding="utf-8") + _PAGE_STYLE
+    style = (ASSETS / "markup.css").read_text(encoding="utf-8") + _PAGE_STYLE
     head = Html('<meta charset="utf-8">'), tag("title", run.name), tag("style", Html(style))
     return f"<!doctype html>\n{tag('html', tag('head', *head), tag('body', *body), lang='en')}\n"
 

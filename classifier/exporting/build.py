@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from classifier.arrays import Floats
 from classifier.data.dataset import find_dataset
 from classifier.errors import ExportError
 from classifier.exporting import keras_file, saved_model, tfjs, tflite
 from classifier.exporting.exports import CHECK_FILE, cache_folder, existing
 from classifier.exporting.formats import FORMATS, Check
-from classifier.inference.model import decide
 from classifier.inference.predictor import Predictor
-from classifier.litert import Floats
 from classifier.networks.whole import whole_model
 from classifier.parallel import Progress
 from classifier.runs.run import Run
+from classifier.runs.scores import decide
 
 _MODULES = {"keras": keras_file, "tensorflow": saved_model, "litert": tflite, "web": tfjs}
 _BATCH, _MOST_IMAGES = 16, 512

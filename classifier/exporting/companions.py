@@ -8,6 +8,8 @@ from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 
+INFO_FILE = "model-info.json"
+
 _RESIZE_RULES = {
     "squash": "stretch the whole picture to the square",
     "crop": "cut out the largest central square, and scale it",
@@ -19,6 +21,7 @@ _INSTALL = {"litert": "ai-edge-litert", "keras": "keras tensorflow", "tensorflow
 def companions(run: Run, format: str, check: Check) -> dict[str, str]:
     chosen, spec = FORMATS[format], saved_model(run).input
     info = {
+        "format": format,
         "classes": run.classes,
         "size": spec.size,
         "channels": spec.shape[-1],
@@ -35,9 +38,8 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
     else:
         loading = _template(f"load-{chosen.runtime}.txt")
         example = {"example.py": filled("example.txt", loading=loading.strip())}
-        usage = (
-            f"    pip install pillow {_INSTALL[chosen.runtime]}\n    python example.py photo.jpg"
-        )
+        libraries = f"pillow pillow-heif {_INSTALL[chosen.runtime]}"
+        usage = f"    pip install {libraries}\n    python example.py photo.jpg"
     readme = filled(
         "README.txt",
         title=chosen.title,
@@ -53,7 +55,7 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
     )
     return {
         "labels.txt": "".join(f"{' '.join(name.splitlines())}\n" for name in run.classes),
-        "model-info.json": json.dumps(info, indent=2, ensure_ascii=False),
+        INFO_FILE: json.dumps(info, indent=2, ensure_ascii=False),
         "README.txt": readme,
         **example,
     }

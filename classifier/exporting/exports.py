@@ -1,14 +1,16 @@
 """Get a run's export: from a worker the first time, and from the run's folder after that."""
 
+import json
 import shutil
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 from classifier import quotas
 from classifier.errors import ExportError
-from classifier.exporting.companions import companions
+from classifier.exporting.companions import INFO_FILE, companions
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.parallel import Progress
@@ -31,6 +33,9 @@ class Export:
         return {"run": self.run.id, "format": self.format, "folder": str(self.folder), **facts}
 
     def copy_to(self, folder: Path) -> "Export":
+        for name in _earlier_export(folder):  # Its model must not lie beside these labels.
+            shutil.rmtree(folder / name, ignore_errors=True)
+            (folder / name).unlink(missing_ok=True)
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)
         for name, text in companions(self.run, self.format, self.check).items():
             (folder / name).write_text(text, encoding="utf-8", newline="\n")
@@ -45,8 +50,6 @@ class Export:
 
 
 def cache_folder(run: Run, format: str) -> Path:
-    if format not in FORMATS:
-        raise ExportError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
     return run.files.exports / f"{saved_model(run).saved:%Y%m%d%H%M%S%f}-{format}"
 
 
@@ -65,14 +68,26 @@ def make(run: Run, format: str, progress: Progress, spare: Spare | None = None) 
     raise ExportError("The run saved a newer model in the meantime. Export it again.")
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, format: str) -> None:
     """Only an earlier export is ever overwritten: a web project has an index.html of its own."""
+    if format not in FORMATS:
+        raise ExportError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
     if folder.is_file():
         raise ExportError(f"'{folder}' is a file. Name a folder for the export.")
-    written = {"labels.txt", "README.txt", "example.py", "index.html", CHECK_FILE}
-    written |= {"weights.bin", *(each.model for each in FORMATS.values())}
-    clashes = sorted(name for name in written if (folder / name).exists())
-    if clashes and not (folder / "model-info.json").exists():
+    if clashes := sorted(
+        n for n in _files_of(format) - _earlier_export(folder) if (folder / n).exists()
+    ):
         raise ExportError(
             f"The export would replace {clashes[0]} in '{folder}'. Name a new folder."
         )
+
+
+def _files_of(format: str) -> set[str]:
+    own = ("index.html", "weights.bin") if FORMATS[format].runtime == "web" else ("example.py",)
+    return {"labels.txt", "README.txt", INFO_FILE, CHECK_FILE, FORMATS[format].model, *own}
+
+
+def _earlier_export(folder: Path) -> set[str]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return _files_of(json.loads((folder / INFO_FILE).read_bytes())["format"])
+    return set()

@@ -34,7 +34,20 @@ def keras_script(settings: Settings, classes: int) -> str:
         optimizer=_optimizer(settings),
         loss=_call(f"keras.losses.{loss}", label_smoothing=settings.label_smoothing),
         callbacks=_callbacks(settings),
+        omissions=_omissions(settings),
     )
+
+
+def _omissions(settings: Settings) -> str:
+    used = {
+        "balanced class weights": settings.class_weights == "balanced",
+        "a share of the images": settings.training_share < 1,
+        "a target accuracy": settings.target_accuracy,
+        "the safe flip": settings.safe_flip and settings.flip != "none",
+        "a warm-up": settings.schedule != "constant",
+    }
+    names = [name for name, is_on in used.items() if is_on]
+    return f"\nFor brevity it leaves out: {', '.join(names)}." if names else ""
 
 
 def _call(function: str, **options: object) -> str:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from classifier.arrays import Floats
 from classifier.images import Pixels
-from classifier.litert import Floats
 
 
 def with_heat(pixels: Pixels, heat: Floats) -> Pixels:

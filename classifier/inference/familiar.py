@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.litert import Floats
+from classifier.arrays import Floats, read_arrays, write_arrays
 from classifier.models.scaling import Scaling
-from classifier.storage import read_arrays, write_arrays
 
 _NEAREST = 3
 _FAMILIAR_SHARE = 0.96

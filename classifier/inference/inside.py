@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from classifier import litert
+from classifier.arrays import Floats
 from classifier.images import Pixels
 from classifier.inference.model import Model
-from classifier.litert import Floats
 from classifier.parallel import map_in_threads
 
 _STEPS_ACROSS_AN_IMAGE = 10

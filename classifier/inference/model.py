@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from classifier import litert
+from classifier.arrays import Floats
 from classifier.images import Pixels
-from classifier.litert import Floats, Network
+from classifier.litert import Network
 from classifier.models.head import Head, softmax
 from classifier.parallel import Progress, map_in_threads, no_progress
 from classifier.runs.run import RunFiles
@@ -53,10 +54,3 @@ class Model:
 
     def probabilities(self, logits: Floats) -> Floats:
         return softmax(logits / np.float32(self.temperature))
-
-
-def decide(probabilities: Floats, threshold: float) -> np.typing.NDArray[np.intp]:
-    """The chosen class of each row. The threshold counts only with two classes."""
-    if probabilities.shape[-1] == 2:
-        return np.asarray(probabilities[..., 1] > threshold, np.intp)
-    return np.asarray(probabilities.argmax(axis=-1))

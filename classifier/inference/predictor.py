@@ -1,10 +1,12 @@
 """Classify people's files, with a run's model or with a base's own ImageNet classes."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
+from cachetools import LRUCache, cached
 from natsort import natsorted
 
 from classifier import images
@@ -15,7 +17,7 @@ from classifier.data.reading import read_images
 from classifier.data.sources import Source
 from classifier.errors import ImageError, RunError
 from classifier.inference.familiar import Familiar
-from classifier.inference.model import Model, decide
+from classifier.inference.model import Model
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
 from classifier.locations import ASSETS
 from classifier.models.catalog import LARGE
@@ -23,11 +25,13 @@ from classifier.models.head import Head
 from classifier.parallel import Progress, no_progress
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, open_run
+from classifier.runs.scores import decide
 from classifier.workspace import Workspace, find
 
 IMAGENET = "imagenet"
 """Stands where a run's name would."""
 IMAGENET_BASE = LARGE
+_CACHE_BYTES = 4 * 10**8
 
 
 @dataclass(frozen=True)
@@ -40,17 +44,13 @@ class Predictor:
     threshold: float = 0.5
     familiar: Familiar | None = None
     training: Sequence[Neighbour] = field(default=(), repr=False)
+    has_own_body: bool = False
 
     @classmethod
     def of(cls, run: Run) -> "Predictor":
-        predictor, threshold = _load(run.folder, saved_model(run).saved.isoformat()), run.threshold
+        manifest = saved_model(run)
+        predictor, threshold = _load(run.folder, manifest.saved.isoformat()), manifest.threshold
         return replace(predictor, threshold=threshold, version=f"{predictor.version}/{threshold}")
-
-    @classmethod
-    def of_imagenet(cls, files: BaseFiles) -> "Predictor":
-        model = Model([files.network], _imagenet_head(files.imagenet_head))
-        classes = (ASSETS / "imagenet-classes.txt").read_text(encoding="utf-8").splitlines()
-        return cls(classes, images.InputSpec(BASE_SIDE, "rgb", "crop"), model, files.base.name)
 
     def predict_pixels(self, pixels: images.Pixels) -> Prediction:
         logits, embedding = self.model.see(pixels)
@@ -108,7 +108,7 @@ class Predictor:
 def predictor_named(workspace: Workspace, name: str) -> Predictor:
     """A run's id or name, or `IMAGENET` once its base is ready."""
     if means_imagenet(workspace, name):
-        return Predictor.of_imagenet(BaseFiles(workspace, IMAGENET_BASE))
+        return _load_imagenet(workspace.host)
     return Predictor.of(open_run(workspace, name))
 
 
@@ -123,7 +123,16 @@ def saved_model(run: Run) -> Manifest:
     raise RunError(f"'{run.name}' has no saved model yet. {fix}.")
 
 
-@lru_cache(maxsize=8)
+def _weight(predictor: Predictor) -> int:
+    """Roughly its bytes, for the cache. Runs share their bases, but not their own networks."""
+    own = 3 * predictor.model.bodies[0].size * predictor.has_own_body
+    return min(
+        own + (predictor.familiar.reference.nbytes if predictor.familiar else 0) + 10**6,
+        _CACHE_BYTES,
+    )
+
+
+@cached(LRUCache(_CACHE_BYTES, _weight), lock=threading.Lock())
 def _load(folder: Path, saved: str) -> Predictor:
     run = Run(folder)
     manifest = saved_model(run)
@@ -140,8 +149,20 @@ def _load(folder: Path, saved: str) -> Predictor:
     ]
     familiar = Familiar.read(run.files.familiar)
     return Predictor(
-        run.classes, manifest.input, model, f"{folder}/{saved}", 0.5, familiar, training
+        run.classes,
+        manifest.input,
+        model,
+        f"{folder}/{saved}",
+        0.5,
+        familiar,
+        training,
+        manifest.fine_tuned or not run.settings.is_pretrained,
     )
 
 
-_imagenet_head = lru_cache(maxsize=3)(Head.read)
+@lru_cache(maxsize=1)
+def _load_imagenet(workspace: Workspace) -> Predictor:
+    files = BaseFiles(workspace, IMAGENET_BASE)
+    model = Model([files.network], Head.read(files.imagenet_head))
+    classes = (ASSETS / "imagenet-classes.txt").read_text(encoding="utf-8").splitlines()
+    return Predictor(classes, images.InputSpec(BASE_SIDE, "rgb", "crop"), model, IMAGENET)

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.storage import read_arrays, write_arrays
-
-Floats = NDArray[np.float32]
+from classifier.arrays import Floats, read_arrays, write_arrays
 
 
 @dataclass(frozen=True)

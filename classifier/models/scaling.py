@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.models.head import Floats
+from classifier.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from classifier.arrays import read_arrays
 from classifier.bases.store import BaseFiles
 from classifier.inference.predictor import saved_model
 from classifier.models.architecture import design
@@ -17,7 +18,6 @@ from classifier.networks import pretrained
 from classifier.networks.own import build_plain
 from classifier.parallel import Progress
 from classifier.runs.run import Run
-from classifier.storage import read_arrays
 
 
 def whole_model(run: Run, progress: Progress) -> Any:

@@ -26,7 +26,7 @@ class Cluster:
 
         def ended(future: Future[None]) -> None:
             try:
-                with suppress(OSError), run.workspace.host.lock("queue"):
+                with suppress(OSError), run.workspace.queue_lock():
                     # A run that the cluster dropped keeps its job, and waits for another turn.
                     if not future.cancelled() and run.job == job:
                         run.end(_failure(run, future.exception()))

@@ -7,7 +7,7 @@ from statistics import median
 
 from classifier import hardware
 from classifier.bases import store
-from classifier.bases.features import feature_cache
+from classifier.bases.features import feature_cache, shared_bases
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.errors import StorageError
@@ -60,12 +60,12 @@ def _transfer_seconds(dataset: Dataset, settings: Settings) -> float:
     labelled = [image.digest for image in dataset.snapshot.images if image.split]
     training = [image.digest for image in dataset.images("train")]
     parts, seconds = parts_of(settings.base), _HEAD_SECONDS + _HEAD_PER_IMAGE * len(labelled)
-    for base in parts:
+    for files in shared_bases(dataset.workspace, settings):
         for copy in range(settings.base_passes):
-            lacking = feature_cache(dataset, base, settings, copy).lacks(
+            lacking = feature_cache(dataset, files, settings, copy).lacks(
                 training if copy else labelled
             )
-            seconds += len(lacking) * _seconds_per_image(base)
+            seconds += len(lacking) * _seconds_per_image(files.base)
     seconds += _CONVERSION_SECONDS * len(store.missing(dataset.workspace, parts))
     if settings.fine_tune_stages:
         passes = 2 + settings.fine_tune_epochs * (1 + _TUNING_PER_STAGE * settings.fine_tune_stages)

@@ -44,7 +44,6 @@ class Pace:
     images_per_second: float
     """Over the whole job, validation included."""
     seconds_left: float
-    learning_rate: float
 
 
 Event = Stage | Start | Point | Pace

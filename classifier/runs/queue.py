@@ -53,7 +53,7 @@ def submit(
     seconds = expected_seconds(dataset, settings)
     admission.check_run(workspace, network, settings, seconds)
     examples = choose_examples(dataset, settings)
-    with workspace.host.lock("queue"):
+    with workspace.queue_lock():
         job = _new_job(workspace, settings, seconds)
         info = RunInfo(
             name=unique_name(name or f"{preset} on {dataset.name}", list_runs(workspace)),
@@ -80,9 +80,10 @@ def submit(
 def resume(run: Run, epochs: int) -> None:
     """Queue a run that has ended for more epochs."""
     more = run.settings.changed({"epochs": epochs})  # The same limits as for a new run.
+    more = more.model_copy(update={"fine_tune_epochs": epochs})  # Those are what such a run adds.
     seconds = expected_seconds(run.dataset(), more)
     admission.check_run(run.workspace, design(more, len(run.classes)), more, seconds)
-    with run.workspace.host.lock("queue"):
+    with run.workspace.queue_lock():
         if not (outcome := run.outcome):
             raise RunError(f"'{run.name}' is already training. Wait for it, or stop it.")
         if outcome.state == "diverged":
@@ -94,7 +95,7 @@ def resume(run: Run, epochs: int) -> None:
 
 def stop(run: Run, reason: str = "") -> None:
     """Ask a run to end. One that has begun saves its best model first."""
-    with run.workspace.host.lock("queue"):
+    with run.workspace.queue_lock():
         if (state := run.state) in ("running", "queued"):
             run.files.stop_request.write_text(reason, encoding="utf-8")
         if state == "queued":
@@ -102,12 +103,17 @@ def stop(run: Run, reason: str = "") -> None:
 
 
 def stopped_before_training(run: Run) -> Outcome:
-    return Outcome(state="stopped", message="Stopped before it trained.", epochs=run.history.epochs)
+    message = (
+        "Stopped, keeping its model."
+        if run.files.manifest.exists()
+        else "Stopped before it trained."
+    )
+    return Outcome(state="stopped", message=message, epochs=run.history.epochs)
 
 
 def delete(run: Run) -> None:
     """Delete a run, ending its worker if it has one."""
-    with run.workspace.host.lock("queue"):
+    with run.workspace.queue_lock():
         if (job := run.job) and job.worker and (process := worker_process(job.worker)):
             with suppress(psutil.Error):
                 process.kill()
@@ -154,7 +160,7 @@ def activity(run: Run, history: events.History) -> tuple[str, int, int]:
 def advance(workspace: Workspace, launcher: Launcher) -> None:
     """Start waiting runs while there are slots for them."""
     slots = launcher.slots()
-    with workspace.host.lock("queue"):
+    with workspace.queue_lock():
         for folder, job, running in entries(workspace)[:slots]:
             if running:
                 continue

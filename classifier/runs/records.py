@@ -114,13 +114,8 @@ class Manifest(Document):
     """How many networks the pixels go through side by side."""
     temperature: float
     """The logits are divided by this, so that confidences are honest. 1 if not calibrated."""
+    threshold: float
+    """With two classes, the second is chosen when its probability is above this."""
     fine_tuned: bool
     saved: datetime
     versions: dict[str, str]
-
-
-class Choices(Document):
-    """What the user decided about a finished model."""
-
-    threshold: float = 0.5
-    """With two classes, the second is chosen when its probability is above this."""

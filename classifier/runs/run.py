@@ -7,12 +7,12 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
+from classifier.arrays import read_arrays
 from classifier.config import Settings
 from classifier.data.dataset import Dataset, find_dataset
-from classifier.errors import RunError
+from classifier.errors import RunError, StorageError
 from classifier.runs.events import History
 from classifier.runs.records import (
-    Choices,
     Examples,
     Job,
     Manifest,
@@ -21,6 +21,8 @@ from classifier.runs.records import (
     State,
     WorkerId,
 )
+from classifier.runs.scores import manifest_scores
+from classifier.storage import patiently
 from classifier.workspace import Workspace, find, open_each, unique_name
 
 _INTERRUPTED = (
@@ -44,7 +46,6 @@ class RunFiles:
         self.weights = folder / "weights.npz"
         self.head = folder / "head.npz"
         self.familiar = folder / "familiar.npz"
-        self.choices = folder / "choices.json"
         self.exports = folder / "exports"
         self.scores = folder / "scores.npz"
         self.manifest = folder / "manifest.json"
@@ -113,7 +114,7 @@ class Run:
 
     @property
     def threshold(self) -> float:
-        return (Choices.read_if_present(self.files.choices) or Choices()).threshold
+        return manifest.threshold if (manifest := self.manifest) else 0.5
 
     def set_threshold(self, threshold: float) -> None:
         """For two classes: choose the second when its probability is above this."""
@@ -121,7 +122,11 @@ class Run:
             raise RunError(f"A threshold takes two classes; '{self.name}' has {len(self.classes)}.")
         if not 0 < threshold < 1:
             raise RunError(f"A threshold can't be {threshold}. Choose between 0 and 1.")
-        Choices(threshold=threshold).write(self.files.choices)
+        with self.workspace.queue_lock():
+            if self.is_active or not (manifest := self.manifest):
+                raise RunError(f"'{self.name}' has no finished model. Let it finish first.")
+            scores = manifest_scores(self.examples, read_arrays(self.files.scores)[1], threshold)
+            manifest.model_copy(update=scores).write(self.files.manifest)
 
     @property
     def history(self) -> History:
@@ -156,26 +161,36 @@ class Run:
     def test_accuracy(self) -> float | None:
         return manifest.test_accuracy if (manifest := self.manifest) else None
 
+    @property
+    def is_damaged(self) -> bool:
+        """Lists go on past such a run. Using it raises an error that names the file."""
+        try:
+            _ = self.outcome, self.manifest
+        except StorageError:
+            return True
+        return False
+
     def summary(self) -> dict[str, Any]:
-        outcome, manifest = self.outcome, self.manifest
+        damaged = self.is_damaged
+        outcome, manifest = (None, None) if damaged else (self.outcome, self.manifest)
         unleaked = manifest.unleaked if manifest else {}
         return {
             "run": self.id,
             "name": self.name,
             "dataset": self.info.dataset_name,
             "preset": self.info.preset,
-            "state": outcome.state if outcome else self.state,
+            "state": "damaged" if damaged else self.state,
             "created": self.info.created.isoformat(timespec="seconds"),
             "parameters": self.info.parameters,
             "epochs": outcome.epochs if outcome else None,
             "seconds": outcome.seconds if outcome else None,
-            "validation_accuracy": self.validation_accuracy,
-            "test_accuracy": self.test_accuracy,
+            "validation_accuracy": manifest.validation_accuracy if manifest else None,
+            "test_accuracy": manifest.test_accuracy if manifest else None,
             **{f"unleaked_{split}_accuracy": score.accuracy for split, score in unleaked.items()},
         }
 
     def rename(self, name: str) -> None:
-        with self.workspace.lock("queue"):
+        with self.workspace.queue_lock():
             RunInfo.read(self.files.info)  # Raises if the run has been deleted.
             others = [other for other in list_runs(self.workspace) if other.id != self.id]
             self.info = self.info.model_copy(update={"name": unique_name(name, others)})
@@ -191,7 +206,7 @@ class Run:
             self.files.outcome
         )
         self.files.stop_request.unlink(missing_ok=True)
-        self.files.job.unlink(missing_ok=True)
+        patiently(lambda: self.files.job.unlink(missing_ok=True))
 
 
 def state_of(job: Job, files: RunFiles) -> State:

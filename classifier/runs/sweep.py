@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from classifier import presets
@@ -30,9 +31,10 @@ def of_values(
     return {f"{preset}, {title} {getattr(s, setting)}": (preset, s) for s in each}
 
 
-def split_values(typed: str) -> list[str]:
+def split_values(typed: str, kind: type) -> list[str]:
     """Numbers between commas, semicolons or spaces. '0,1 0,5' has decimal commas."""
-    typed = re.sub(r"(?<![\d.,])0,(?=\d+(?:[;\s]|,\s|$))", "0.", typed)
+    if kind is float:
+        typed = re.sub(r"(?<![\d.,])0,(?=\d+(?:[;\s]|,\s|$))", "0.", typed)
     return [value for value in re.split(r"[,;\s]+", typed) if value]
 
 
@@ -47,7 +49,13 @@ def submit(dataset: Dataset, trials: Trials) -> list[Run]:
         network = design(settings, len(dataset.classes))
         admission.check_run(workspace, network, settings, expected_seconds(dataset, settings))
     sweep = secrets.token_hex(4)
-    return [queue.submit(dataset, s, preset, name, sweep) for name, (preset, s) in trials.items()]
+    with ExitStack() as undo:
+        runs = []
+        for name, (preset, settings) in trials.items():
+            runs.append(queue.submit(dataset, settings, preset, name, sweep))
+            undo.callback(queue.delete, runs[-1])
+        undo.pop_all()
+    return runs
 
 
 def latest(dataset: Dataset) -> list[Run]:

@@ -7,10 +7,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from classifier.arrays import Floats, write_arrays
 from classifier.bases.store import BaseFiles
 from classifier.config import Settings
 from classifier.images import Pixels
-from classifier.litert import Floats, Network
+from classifier.litert import Network
 from classifier.models.augmentation import augment
 from classifier.models.head import Head
 from classifier.networks import pretrained
@@ -19,7 +20,7 @@ from classifier.runs import events
 from classifier.runs.examples import example_pixels
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
-from classifier.storage import write_arrays
+from classifier.storage import link_or_copy
 from classifier.training import losses, saving
 from classifier.training.batches import (
     Labelled,
@@ -107,11 +108,13 @@ def train(run: Run, base: BaseFiles, progress: Progress) -> Outcome:
         best = next(point for point in reversed(validated) if point.epoch == manifest.epoch)
         start = learner.weights
         state = replace(state, step=head_steps, weights=start, best=best, best_weights=start)
-    last_epoch = max(job.last_epoch or 0, head_epochs + settings.fine_tune_epochs)
+    last_epoch = job.last_epoch or head_epochs + settings.fine_tune_epochs
     result = fit(learner, training, validation, settings, state, last_epoch, run.files)
 
     if result.epoch <= head_epochs:
         verdict = "Fine-tuning did not improve validation, so the base was left as it was."
+        with saving.staged(run) as files:  # Mends a damaged copy, as continuing always does.
+            link_or_copy(base.body, files.body(0))
     else:
         verdict = "Fine-tuning improved validation, and was kept."
         events.append(run.files.events, events.SAVING)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from classifier.arrays import Floats
 from classifier.config import Settings
-from classifier.litert import Floats
 from classifier.runs import events
 from classifier.runs.events import Point
 from classifier.runs.records import Ending, Outcome
@@ -21,7 +21,7 @@ from classifier.training.schedule import learning_rate
 _GLANCE_IMAGES = 128
 _GLANCE_SECONDS = 1.5
 _CHECKPOINT_SECONDS = 5
-_CHORE_SHARE = 0.02
+_THROTTLED_SHARE = 0.02
 _DIVERGED = (
     "The loss blew up, so training can't recover. Copy the settings, make the learning rate "
     "ten times smaller, and train again. Batch norm helps too."
@@ -53,7 +53,7 @@ class Result(NamedTuple):
     """When they were reached."""
 
 
-class Chore:
+class Throttled:
     """Work that changes no weight, held to a small share of the time."""
 
     def __init__(self, work: Callable[[], None], first_gap: float, min_seconds: float) -> None:
@@ -68,7 +68,7 @@ class Chore:
         if (began := time.monotonic()) - self._last >= self._gap:
             self._work()
             self.postpone()
-            self._gap = max(self._min_seconds, (self._last - began) / _CHORE_SHARE)
+            self._gap = max(self._min_seconds, (self._last - began) / _THROTTLED_SHARE)
 
 
 def fit(
@@ -118,8 +118,8 @@ def _loop(
         if not stop_rules.has_diverged((point := validate(sample, whole=False)).loss):
             events.append(files.events, point)
 
-    glance = Chore(glance_at_validation, _GLANCE_SECONDS, _GLANCE_SECONDS)
-    saving = Chore(state.write, 0, _CHECKPOINT_SECONDS)
+    glance = Throttled(glance_at_validation, _GLANCE_SECONDS, _GLANCE_SECONDS)
+    saving = Throttled(state.write, 0, _CHECKPOINT_SECONDS)
     epochs_without_gain = 0
     batches = training_batches(training, settings, first_step)
     for step in range(first_step + 1, last_step + 1):
@@ -129,7 +129,7 @@ def _loop(
         totals = learner.step(inputs, labels, orientations, rate)
         if stop_rules.has_diverged(totals[1] / len(labels)):
             return "diverged", _DIVERGED
-        reporter.add_step(step, totals, len(labels), rate)
+        reporter.add_step(step, totals, len(labels))
 
         stopping = files.stop_request.exists()
         if step % epoch_steps and not stopping:

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from classifier.arrays import Floats
 from classifier.config import Settings
 from classifier.data.rows import Rows
-from classifier.models.head import Floats, Head, log_softmax
+from classifier.models.head import Head, log_softmax
 from classifier.models.scaling import Scaling
 from classifier.training.batches import Labelled, Labels, Weights, class_weights
 

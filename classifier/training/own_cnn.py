@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from classifier.arrays import write_arrays
 from classifier.config import Settings
 from classifier.models.architecture import design
 from classifier.networks.own import to_body
@@ -10,7 +11,6 @@ from classifier.runs import events
 from classifier.runs.examples import example_pixels
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
-from classifier.storage import write_arrays
 from classifier.training import saving
 from classifier.training.batches import class_weights, labelled
 from classifier.training.checkpoint import Checkpoint

@@ -25,7 +25,7 @@ class Reporter:
         self._images = 0
         self._next_point = 0.0
 
-    def add_step(self, step: int, totals: NDArray[np.float32], images: int, rate: float) -> None:
+    def add_step(self, step: int, totals: NDArray[np.float32], images: int) -> None:
         self._recent += (*totals, images)
         self._this_epoch += (*totals, images)
         now = time.monotonic()
@@ -40,7 +40,7 @@ class Reporter:
         if elapsed:
             seconds_left = elapsed / steps * (self._last_step - step)
             epoch = step / self._steps_per_epoch
-            report.append(Pace(epoch, self._images / elapsed, seconds_left, rate))
+            report.append(Pace(epoch, self._images / elapsed, seconds_left))
         events.append(self._log, *report)
         self._next_point = now + max(_MIN_SECONDS_BETWEEN_POINTS, elapsed / _POINTS_PER_DOUBLING)
 

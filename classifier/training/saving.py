@@ -4,8 +4,10 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
+from classifier.arrays import write_arrays
 from classifier.data.names import Split
 from classifier.data.rows import Rows
 from classifier.images import InputSpec
@@ -14,9 +16,10 @@ from classifier.inference.familiar import Familiar
 from classifier.inference.model import Model, Seen
 from classifier.models.catalog import parts_of
 from classifier.runs.examples import labels_of, reference_examples
-from classifier.runs.records import Manifest, Unleaked
+from classifier.runs.records import Manifest
 from classifier.runs.run import Run, RunFiles
-from classifier.storage import write_arrays
+from classifier.runs.scores import manifest_scores
+from classifier.storage import patiently
 
 _LIBRARIES = ("tensorflow", "keras", "ai-edge-litert", "pillow", "numpy")
 
@@ -32,7 +35,7 @@ def staged(run: Run) -> Iterator[RunFiles]:
         yield files
         shutil.rmtree(run.files.exports, ignore_errors=True)
         for path in sorted(folder.iterdir(), key=lambda path: path == files.manifest):
-            path.replace(run.folder / path.name)
+            patiently(partial(path.replace, run.folder / path.name))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -44,17 +47,9 @@ def score(
     splits, parts = run.examples.splits, parts_of(run.settings.base)
     temperature = fit_temperature(seen["validation"].logits, labels_of(splits["validation"]))
     model = Model.open(files, max(len(parts), 1), bool(parts), temperature)
-    scores, accuracy, unleaked = {}, {}, {}
-    for split in ("validation", "test"):
-        if not splits[split]:
-            continue
-        scores[str(split)] = model.probabilities(seen[split].logits)
-        right = scores[split].argmax(axis=1) == labels_of(splits[split])
-        accuracy[split] = float(right.mean())
-        fresh = right[[not example.leaked for example in splits[split]]]
-        if leaked := len(right) - len(fresh):
-            share = float(fresh.mean()) if len(fresh) else None
-            unleaked[split] = Unleaked(share, len(fresh), leaked)
+    scores = {
+        str(s): model.probabilities(seen[s].logits) for s in seen if s != "train" and splits[s]
+    }
     write_arrays(files.scores, (), **scores)
     Familiar.fit(
         seen["train"].embedding,
@@ -62,13 +57,12 @@ def score(
         seen["validation"].embedding,
         [base.features for base in parts],
     ).write(files.familiar)
+    threshold = 0.5 if run.is_damaged else run.threshold  # A continued run keeps its own.
     Manifest(
         classes=run.classes,
         input=InputSpec.of(run.settings),
         epoch=epoch,
-        validation_accuracy=accuracy["validation"],
-        test_accuracy=accuracy.get("test"),
-        unleaked=unleaked,
+        **manifest_scores(run.examples, scores, threshold),
         bodies=len(model.bodies),
         temperature=temperature,
         fine_tuned=fine_tuned,

@@ -1,9 +1,8 @@
 """Train a head on a pretrained base, and then perhaps the base's last stages."""
 
-from classifier.bases.features import features
+from classifier.bases.features import features, shared_bases
 from classifier.bases.store import BaseFiles
 from classifier.inference.model import Seen
-from classifier.models.catalog import parts_of
 from classifier.parallel import Progress
 from classifier.runs.examples import labels_of, reference_examples
 from classifier.runs.records import Outcome
@@ -16,29 +15,38 @@ from classifier.training.head_learner import HeadLearner
 
 
 def train(run: Run, progress: Progress) -> Outcome:
-    bases = [BaseFiles(run.workspace, base) for base in parts_of(run.settings.base)]
-    for files in bases:
-        if not files.is_ready:
+    settings, job = run.settings, run.job
+    assert job
+    bases = shared_bases(run.workspace, settings)
+    for number, files in enumerate(bases):
+        if files.is_ready:
+            continue
+        if not settings.fine_tune_stages and (own := run.files.body(number)).exists():
+            bases[number] = BaseFiles(run.workspace, files.base, own)  # As from a project file.
+        else:
             progress("Loading TensorFlow", 0, 0)
             from classifier.networks.pretrained import prepare
 
             prepare(files, progress)
     if not run.files.tuning_checkpoint.exists():
-        result = _train_head(run, bases, progress)
-        if not run.settings.fine_tune_stages or result.outcome.state != "finished":
-            return result.outcome
+        last_epoch = job.last_epoch or settings.epochs
+        if settings.fine_tune_stages:
+            last_epoch = min(last_epoch, settings.epochs)
+        outcome = _train_head(run, bases, last_epoch, progress).outcome
+        has_epochs_left = not job.last_epoch or job.last_epoch > outcome.epochs
+        if not (settings.fine_tune_stages and has_epochs_left and outcome.state == "finished"):
+            return outcome
     from classifier.training import fine_tuning
 
     return fine_tuning.train(run, bases[0], progress)
 
 
-def _train_head(run: Run, bases: list[BaseFiles], progress: Progress) -> Result:
-    settings, splits, dataset, job = run.settings, run.examples.splits, run.dataset(), run.job
-    assert job
+def _train_head(run: Run, bases: list[BaseFiles], last_epoch: int, progress: Progress) -> Result:
+    settings, splits, dataset = run.settings, run.examples.splits, run.dataset()
     digests = [example.digest for example in run.examples.all]
-    plain = run.examples.by_split(features(dataset, digests, settings, progress))
+    plain = run.examples.by_split(features(dataset, digests, settings, progress, 0, bases))
     copies = [
-        features(dataset, digests[: len(splits["train"])], settings, progress, copy)
+        features(dataset, digests[: len(splits["train"])], settings, progress, copy, bases)
         for copy in range(1, settings.base_passes)
     ]
     learner = HeadLearner(
@@ -49,7 +57,6 @@ def _train_head(run: Run, bases: list[BaseFiles], progress: Progress) -> Result:
         settings,
     )
     validation = learner.prepared(plain["validation"], labels_of(splits["validation"]))
-    last_epoch = settings.epochs if settings.fine_tune_stages else job.last_epoch or settings.epochs
     state = Checkpoint.read(run.files.checkpoint)
     result = fit(learner, learner.training, validation, settings, state, last_epoch, run.files)
     if result.weights:

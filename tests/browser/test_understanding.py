@@ -27,7 +27,7 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     expect(page.locator(".wb-pick").first).to_contain_text("Labelled crossLooks like disc")
 
     open_tab(page, "Mistakes")
-    page.get_by_role("button", name="frame taken for frame").click()
+    page.get_by_role("button", name="frame, recognised").click()
     expect(page.locator(".wb-pick")).to_have_count(10)
     page.get_by_role("button", name="cross taken for disc: 1").click()
     expect(page.locator(".wb-pick")).to_have_count(1)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import classifier
+from classifier.data import bursts
 from classifier.data.editing import Editor
 from classifier.data.importing import create_empty
 from classifier.data.sources import open_uploads
@@ -90,3 +91,16 @@ def test_a_run_keeps_its_images_and_labels_through_later_edits(trained, workspac
     assert (run.examples, run.classes) == (examples, ["cross", "disc", "frame"])
     assert run.history.curve("validation", whole=True)[-1].images == 24
     assert run.validation_accuracy >= trained.validation_accuracy
+
+
+def test_a_tiny_burst_does_not_become_all_of_validation(workspace):
+    dataset = create_empty(workspace, "camera")
+    classifier.edit(dataset).add_class("wave")
+    for numbers in (range(60), range(60, 63)):
+        bursts.add(dataset, "wave", [encoded(noise(number)) for number in numbers])
+    assert (dataset.counts["validation"], dataset.snapshot.split_facts.broken_classes) == (
+        {"wave": 13},
+        ["wave"],
+    )
+    with pytest.raises(DatasetError, match="renamed or removed"):
+        bursts.add(dataset, "gone", [encoded(noise(0))])

@@ -185,7 +185,7 @@ def test_settings_of_the_other_kind_are_refused(preset, changes, message, shapes
     "typed", ["0.1, 0.5", "0.1,0.5", " 0.1  0.5 ", "0,1; 0,5", "0,1 0,5", "1e-1,.5"]
 )
 def test_values_to_try_as_people_type_them(typed, shapes):
-    trials = sweep.of_values(shapes, "tiny", {}, "learning_rate", sweep.split_values(typed))
+    trials = sweep.of_values(shapes, "tiny", {}, "learning_rate", sweep.split_values(typed, float))
     assert [settings.learning_rate for _, settings in trials.values()] == [0.1, 0.5]
 
 
