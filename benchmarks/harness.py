@@ -121,3 +121,9 @@ def press(page: Page, label: str) -> None:
     settle(page)
     button.click()
     settle(page)
+
+
+def open_tab(page: Page, name: str) -> None:
+    settle(page)
+    page.get_by_role("tab", name=name).click()
+    settle(page)

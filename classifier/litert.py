@@ -10,6 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from classifier.arrays import Floats
+from classifier.storage import read_sealed, replacing, sealed
 
 EMBEDDING, READOUT, FILTERS, FIRST_MAP = range(4)
 """The outputs of a body, which takes 0..255 pixels: a vector that sums the picture up; a base's
@@ -22,7 +23,7 @@ class Network:
     def __init__(self, content: bytes) -> None:
         self._content, self.size = content, len(content)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        first = Interpreter(model_content=content)  # Raises ValueError for a damaged file.
+        first = Interpreter(model_content=content)
         self._source = first.get_input_details()[0]["index"]
         self._targets = [output["index"] for output in first.get_output_details()]
 
@@ -43,8 +44,20 @@ class Network:
 _in_use: WeakValueDictionary[tuple[int, ...], Network] = WeakValueDictionary()
 
 
+def save(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(sealed(content))
+
+
 def load(path: Path) -> Network:
     """Runs on one base hold hard links to one file, and so share one copy in memory."""
     facts = path.stat()
     identity = facts.st_dev, facts.st_ino, facts.st_mtime_ns, facts.st_size
-    return _in_use.get(identity) or _in_use.setdefault(identity, Network(path.read_bytes()))
+    return _in_use.get(identity) or _in_use.setdefault(identity, Network(read_sealed(path)))
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        return bool(load(path))
+    except (FileNotFoundError, ValueError):
+        return False

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,6 +45,19 @@ def link_or_copy(source: Path, target: Path) -> None:
         os.link(source, target)
     except OSError:  # Another disk, or one without links.
         shutil.copyfile(source, target)
+
+
+def sealed(content: bytes) -> bytes:
+    """With a checksum at its end, for a format that would not notice damage by itself."""
+    return content + zlib.crc32(content).to_bytes(4)
+
+
+def read_sealed(path: Path) -> bytes:
+    """Raises ValueError if the file has changed since it was sealed."""
+    stored = path.read_bytes()
+    if zlib.crc32(memoryview(stored)[:-4]).to_bytes(4) != stored[-4:]:
+        raise ValueError(f"{path} is damaged")
+    return stored[:-4]
 
 
 class Document(BaseModel):

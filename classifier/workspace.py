@@ -14,7 +14,7 @@ import platformdirs
 import psutil
 from filelock import FileLock
 
-from classifier.errors import StorageError, WorkbenchError
+from classifier.errors import NewerFormatError, StorageError, WorkbenchError
 
 MAX_NAME_LENGTH = 120
 _GUESTS = "guest-workspaces"
@@ -135,6 +135,20 @@ def open_each(parent: Path, open_folder: Callable[[Path], Item]) -> list[Item]:
         with suppress(StorageError):
             items.append(open_folder(folder))
     return items
+
+
+def unopened(parent: Path, open_folder: Callable[[Path], Item]) -> list[str]:
+    """A sentence for each folder that `open_each` leaves out."""
+    problems = []
+    for folder in filter(Path.is_dir, parent.iterdir()):
+        try:
+            open_folder(folder)
+        except NewerFormatError as error:
+            problems.append(str(error))
+        except StorageError:
+            if folder.exists():  # Else it was deleted just now.
+                problems.append(f"{folder} is damaged. Restore it from a backup, or delete it.")
+    return problems
 
 
 def find(parent: Path, key: str, open_folder: Callable[[Path], Item]) -> Item | None:

@@ -1,7 +1,20 @@
 import streamlit as st
 
-from ui import add_dataset, camera, dataset_views, edits, gallery, health_view, manage, session
+from classifier.data.dataset import Dataset
+from classifier.workspace import unopened
+from ui import (
+    add_dataset,
+    camera,
+    dataset_views,
+    edits,
+    errors,
+    gallery,
+    health_view,
+    manage,
+    session,
+)
 
+errors.warn_of(unopened(session.workspace().datasets, Dataset))
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
     add_dataset.show(first=dataset is None)

@@ -91,9 +91,11 @@ def copy_of(run, workspace):
     return Run(shutil.copytree(run.folder, workspace.runs / run.id, ignore=ignored))
 
 
-def train_here(dataset, preset="cnn", **changes):
-    """What a worker does, in this process, which saves loading TensorFlow again."""
-    run = queue.submit(dataset, presets.resolve(preset, dataset, changes), preset)
+def train_here(subject, preset="cnn", **changes):
+    """What a worker does with a dataset or a waiting run, without loading TensorFlow again."""
+    run = subject
+    if not isinstance(run, Run):
+        run = queue.submit(subject, presets.resolve(preset, subject, changes), preset)
     run.end(session.train(run))
     return run
 
@@ -105,11 +107,11 @@ def export_here(run, format, folder):
     return classifier.export(run, format, folder)
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=90, pause=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

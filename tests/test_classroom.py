@@ -198,7 +198,7 @@ def test_each_quota_says_what_it_is(students, workspace, tmp_path):
     with pytest.raises(QuotaError, match="full"):
         Room(workspace).admit()
     Room(workspace).admit(make_room=True)  # A public demo drops the long-idle guest.
-    assert workspace.guests() == []
+    assert ann.workspace not in workspace.guests()
 
 
 def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(

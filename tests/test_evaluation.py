@@ -138,7 +138,7 @@ def test_compare_shows_only_differences_and_marks_another_exam(on_base, trained)
     assert comparison.differences([small, large]) == {
         "Base": [small.settings.base, large.settings.base]
     }
-    assert comparison.exam_letters([small, trained], "validation") == ["A", "A"]
+    assert comparison.exam_letters([small, trained], "validation") == ["", ""]
 
 
 def test_a_relabelled_exam_gets_another_letter(trained, workspace):

@@ -72,13 +72,10 @@ def _table(runs: Sequence[Run]) -> None:
         ("test", [run.test_accuracy for run in runs]),
     ):
         letters = exam_letters(runs, split)  # type: ignore[arg-type]
-        differ = (
-            len({letter for letter, s in zip(letters, scores, strict=True) if s is not None}) > 1
-        )
-        is_unfair |= differ
+        is_unfair |= any(letters)
         marked = (
-            percent(s) + f" (images {letter})" * (differ and s is not None)
-            for s, letter in zip(scores, letters, strict=True)
+            percent(score) + f" (images {letter})" * bool(letter)
+            for score, letter in zip(scores, letters, strict=True)
         )
         rows.append([f"{split.title()} accuracy", *marked])
     rows.append(["Time", *(duration(o.seconds) if (o := run.outcome) else "-" for run in runs)])

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,8 +15,6 @@ from classifier.models.architecture import Architecture, check_memory, design
 from classifier.runs import queue
 from classifier.runs.run import Run
 from ui import errors, server, session
-
-_DOUBLE_CLICK_SECONDS = 3
 
 
 @dataclass
@@ -92,15 +89,7 @@ class Draft:
         self.changes = {key: own for key, own in changes.items() if key != name or own != base[key]}
 
     def start(self) -> None:
-        settings = self.settings
-        # A double click would otherwise queue the very same run again.
-        twins = (
-            run
-            for run in queue.active_runs(self.dataset.workspace)
-            if (run.info.dataset_id, run.settings) == (self.dataset.id, settings)
-            and (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
-        )
-        run = next(twins, None) or queue.submit(self.dataset, settings, self.preset)
+        run = queue.submit_once(self.dataset, self.settings, self.preset)
         server.dispatcher().advance()
         session.choose("run", run.id)
         session.open_tab("train", "Training")

@@ -37,3 +37,8 @@ def callback(action: Callable[[], object]) -> Callable[[], None]:
             st.toast(literal(explain(error)), icon=":material/error:", duration="long")
 
     return guarded
+
+
+def warn_of(problems: list[str]) -> None:
+    if problems:
+        st.warning(literal(" ".join(problems[:3])), icon=":material/warning:")

@@ -30,6 +30,9 @@ _MAX_SHOWN = 30
 
 def show(staged: StagedImport) -> bool:
     """Returns True once the user has imported or cancelled."""
+    if dataset := staged.dataset:
+        session.choose("dataset", dataset.id)
+        return True
     top = st.container(horizontal=True, vertical_alignment="bottom")
     top.title("Is this right?", anchor=False)
     cancelled = top.button("Cancel")
@@ -51,8 +54,8 @@ def show(staged: StagedImport) -> bool:
 
     if top.button("Import", type="primary", icon=":material/check:", disabled=bool(layout.problem)):
         with top, st.spinner("Looking for duplicates"):
-            session.choose("dataset", staged.commit(name, corrections, SplitPlan()).id)
-        return True
+            staged.commit(name, corrections, SplitPlan())
+        st.rerun()
     return cancelled
 
 

@@ -8,7 +8,8 @@ from classifier.markup import tag
 from classifier.runs.queue import active_runs, delete
 from classifier.runs.run import Run
 from classifier.text import percent
-from ui import manage, paging, run_view, session
+from classifier.workspace import unopened
+from ui import errors, manage, paging, run_view, session
 
 
 def show() -> None:
@@ -20,6 +21,7 @@ def _runs(was_busy: bool) -> None:
     if was_busy and not active_runs(session.workspace()):
         st.rerun()
     runs = session.runs()
+    errors.warn_of(unopened(session.workspace().runs, Run))
     if not runs:
         st.info("Runs that you start are kept here.", icon=":material/info:")
     for run in paging.page_of(runs, 6, key="runs"):

@@ -9,6 +9,7 @@ from ui import access, errors
 
 _SHEETS = (ASSETS / "markup.css", Path(__file__).with_name("style.css"))
 _STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"
+_SCRIPT = f"<script>{Path(__file__).with_name('single_click.js').read_text('utf-8')}</script>"
 _PAGES = {
     "explore": "photo_library",
     "train": "monitoring",
@@ -23,6 +24,7 @@ def show() -> None:
     st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(_STYLE)
+    st.html(_SCRIPT, unsafe_allow_javascript=True)
     pages = [
         st.Page(APP_FOLDER / "pages" / f"{name}.py", title=name.title(), icon=f":material/{icon}:")
         for name, icon in _PAGES.items()

@@ -6,7 +6,7 @@ from classifier import presets
 from classifier.bases import store
 from classifier.classroom.handouts import list_handouts
 from classifier.config import Settings
-from classifier.data.health import IMBALANCE
+from classifier.data.health import is_uneven
 from classifier.errors import SettingsError
 from classifier.models.catalog import parts_of
 from classifier.runs.duration import expected_seconds
@@ -72,7 +72,7 @@ def _suggestions(draft: Draft, settings: Settings) -> None:
             help="With this few photos, a pretrained base is usually far more accurate, and "
             "quicker.",
         )
-    if max(sizes) >= IMBALANCE * min(sizes) and settings.class_weights == "equal":
+    if is_uneven(sizes) and settings.class_weights == "equal":
         st.button(
             "Classes are uneven: balance them",
             icon=":material/balance:",

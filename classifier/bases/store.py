@@ -11,8 +11,9 @@ from typing import Any
 from filelock import FileLock
 
 from classifier import litert
-from classifier.errors import BaseError
+from classifier.errors import BaseError, StorageError
 from classifier.models.catalog import BASES, Base
+from classifier.models.head import Head
 from classifier.parallel import Progress
 from classifier.storage import replacing
 from classifier.workspace import Workspace
@@ -34,12 +35,20 @@ class BaseFiles:
     def is_ready(self) -> bool:
         return self.body.exists()
 
+    def is_sound(self) -> bool:
+        """Slower than `is_ready`: it reads the conversion."""
+        try:
+            return bool(self.network and (not self.base.plan or Head.read(self.imagenet_head)))
+        except (BaseError, StorageError):
+            return False
+
     @cached_property
     def network(self) -> litert.Network:
         try:
             return litert.load(self.body)
         except (FileNotFoundError, ValueError) as error:
-            self.body.unlink(missing_ok=True)
+            if isinstance(error, ValueError):  # A missing one may be arriving just now.
+                self.body.unlink(missing_ok=True)
             raise BaseError(
                 f"The converted {self.base.title} was damaged. Try again, and it is made anew."
             ) from error

@@ -18,6 +18,7 @@ from classifier.inference.predictions import predictions_csv
 from classifier.parallel import Progress
 from classifier.runs.workers import Spare
 from classifier.text import count
+from classifier.workspace import Workspace, unopened
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""
@@ -183,6 +184,8 @@ def _fetch(arguments: Namespace, progress: Progress) -> Output:
 
 def _runs(arguments: Namespace, progress: Progress) -> Output:
     summaries = [run.summary() for run in api.list_runs()]
+    for problem in unopened(Workspace.default().runs, api.Run):
+        print(printable(problem), file=sys.stderr)
     if not summaries:
         return [], "No runs yet. Try: cnn-workbench train fashion-mnist --preset tiny"
     keys = ("run", "name", "state", "epochs", "validation_accuracy", "test_accuracy")

@@ -111,7 +111,8 @@ class Editor:
                     images.append(replace(record, id=len(images), label=label, burst=burst))
             if added := len(images) - len(contents.images):
                 cache = pixel_cache(dataset.pack, FINGERPRINT)
-                cache.load(list(stored), stored, progress)
+                by_digest = {image.digest: image for image in images}
+                cache.load(list(by_digest), by_digest, progress)
                 what = f"Added {count(added, 'image')} to '{label}'"
                 self._store(what, images=mark_duplicates(images, cache))
             return skipped

@@ -1,7 +1,7 @@
 """What is wrong with a dataset, from the measures taken at import."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import log
@@ -15,7 +15,7 @@ from classifier.text import count
 
 Images = Sequence[ImageRecord]
 
-IMBALANCE = 3
+_IMBALANCE = 3
 """From this ratio between the largest and the smallest class, weights are worth it."""
 _FEWEST_TO_JUDGE = 5
 
@@ -153,10 +153,14 @@ def _poor_pictures(images: Images) -> Iterator[Finding]:
         yield Finding(name.replace(" ", "-"), title, why, fix, [[image] for image in own], own)
 
 
+def is_uneven(sizes: Collection[int]) -> bool:
+    return 0 < _IMBALANCE * min(sizes) <= max(sizes)
+
+
 def _class_sizes(snapshot: Snapshot) -> Iterator[Finding]:
     training = Counter({name: snapshot.counts["train"][name] for name in snapshot.classes})
     (largest, most), (smallest, fewest) = training.most_common()[0], training.most_common()[-1]
-    if fewest and most >= IMBALANCE * fewest:
+    if is_uneven(training.values()):
         yield Finding(
             "imbalance",
             f"'{largest}' has {most / fewest:.0f} times the training images of '{smallest}'",

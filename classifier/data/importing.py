@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import threading
 import weakref
 from contextlib import suppress
 from dataclasses import replace
@@ -66,6 +67,8 @@ class StagedImport:
         self.discard = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self.pack = Pack(self._folder)
         self._layouts: dict[str, Layout] = {}
+        self._committing = threading.Lock()
+        self._dataset: Dataset | None = None
         try:
             self._listing, self.records = intake.copy_source(
                 source, workspace, self.pack, {}, progress
@@ -81,8 +84,21 @@ class StagedImport:
             self._layouts[key] = understand(self._listing, corrections)
         return self._layouts[key]
 
+    @property
+    def dataset(self) -> Dataset | None:
+        """What `commit` made. A page can be drawn again while that is at work, and must wait."""
+        with self._committing:
+            return self._dataset
+
     def commit(
         self, name: str, corrections: Corrections, plan: SplitPlan, origin: str | None = None
+    ) -> Dataset:
+        with self._committing:
+            self._dataset = self._dataset or self._publish(name, corrections, plan, origin)
+            return self._dataset
+
+    def _publish(
+        self, name: str, corrections: Corrections, plan: SplitPlan, origin: str | None
     ) -> Dataset:
         layout = _without_problem(self.understand(corrections))
         images = []

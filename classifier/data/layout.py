@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from classifier.data import labelling, names, tables
@@ -129,7 +130,10 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
 
     if corrections.test_set:
         labels = {image: label for image, (label, _) in layout.placed.items()}
-        labels = labels or dict.fromkeys(listing.images, corrections.test_set)
+        labels = labels or {
+            image: PurePosixPath(image).parent.name or corrections.test_set
+            for image in listing.images
+        }
         layout.placed = {image: (label, "test") for image, label in labels.items()}
     wants_every_class = layout.labels_from == "folders" and not corrections.test_set
     empty = _empty_classes(listing, training) if wants_every_class else []

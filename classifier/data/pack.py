@@ -13,7 +13,7 @@ from classifier import images
 from classifier.data.records import ImageRecord
 from classifier.data.sources import Source, SourceFile
 from classifier.errors import StorageError
-from classifier.storage import replacing
+from classifier.storage import read_sealed, replacing, sealed
 
 
 def digest_of(content: bytes) -> str:
@@ -48,7 +48,7 @@ class Pack:
         if at_least > images.PREVIEW_SIDE:
             return images.decode(self.read(image), at_least).picture
         with suppress(OSError, ValueError):
-            picture = Image.open(io.BytesIO((self._reduced / image.digest).read_bytes()))
+            picture = Image.open(io.BytesIO(read_sealed(self._reduced / image.digest)))
             picture.load()
             return picture
         decoded = images.decode(self.read(image))
@@ -66,4 +66,5 @@ class Pack:
             self.cache.mkdir(exist_ok=True)
             self._reduced.mkdir(exist_ok=True)
             with replacing(self._reduced / digest) as scratch:
-                picture.save(scratch, "PPM")
+                picture.save(content := io.BytesIO(), "PPM")
+                scratch.write_bytes(sealed(content.getvalue()))

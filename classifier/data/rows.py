@@ -1,5 +1,7 @@
 """A cache of one array for each image, such as its pixels or its features, memory-mapped."""
 
+import json
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -45,7 +47,7 @@ class Rows:
 
 
 class RowCache:
-    """A file of rows, and a list of the digests that they belong to."""
+    """A file of rows, and a list of their images' digests and their checksums."""
 
     def __init__(
         self,
@@ -70,6 +72,8 @@ class RowCache:
     ) -> Rows:
         """The rows of these images, making only the ones that the cache lacks."""
         with self._locked():
+            if not self._is_sound(digests):
+                self._keys.unlink()
             if absent := self.lacks(digests):
                 if not absent <= records.keys():
                     raise StorageError(
@@ -97,7 +101,7 @@ class RowCache:
     def appending(self) -> Iterator[Callable[[str, NDArray[Any]], None]]:
         """Rows are written first and listed afterwards, so a crash leaves no wrong row."""
         with self._locked():
-            keys = dict.fromkeys(self._stored_keys())
+            keys = self._stored_keys()
             if not keys:
                 self._keys.unlink(missing_ok=True)
                 self._data.unlink(missing_ok=True)
@@ -107,25 +111,32 @@ class RowCache:
 
                     def add(digest: str, row: NDArray[Any]) -> None:
                         if digest not in keys:
-                            stream.write(row.tobytes())
-                            keys[digest] = None
+                            stream.write(content := row.tobytes())
+                            keys[digest] = zlib.crc32(content)
 
                     yield add
             finally:  # Work that was stopped half way is kept.
                 with replacing(self._keys) as scratch:
-                    scratch.write_text("\n".join(keys))
+                    scratch.write_text(json.dumps(keys))
 
     def _locked(self) -> FileLock:
         self._data.parent.mkdir(exist_ok=True)
         return self._lock
 
-    def _stored_keys(self) -> list[str]:
+    def _stored_keys(self) -> dict[str, int]:
         """None if the cache is absent or was cut short."""
-        with suppress(OSError, UnicodeDecodeError):
-            keys = self._keys.read_text().split()
+        with suppress(OSError, ValueError, TypeError):
+            keys = dict(json.loads(self._keys.read_bytes()))
             if self._data.stat().st_size >= len(keys) * self._row_bytes:
                 return keys
-        return []
+        return {}
+
+    def _is_sound(self, digests: Sequence[str]) -> bool:
+        """A damaged row would otherwise be learnt from in silence."""
+        keys = self._stored_keys()
+        present = [key for key in digests if key in keys]
+        sums = map(zlib.crc32, self.rows(present)) if present else ()  # type: ignore[arg-type]
+        return [*sums] == [keys[key] for key in present]
 
     def _evict_others(self) -> None:
         """The least recently used, and none that another process is filling."""

@@ -40,10 +40,15 @@ def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
 
 
 def exam_letters(runs: Sequence[Run], split: Split) -> list[str]:
-    """Runs with the same letter were scored on the same images, with the same labels."""
+    """Runs with the same letter were scored on the same images, with the same labels.
+
+    Where all were, none gets a letter. Nor does a run that has no such images.
+    """
     exams = [
         frozenset((e.digest, run.classes[e.label]) for e in run.examples.splits[split])
         for run in runs
     ]
-    distinct = list(dict.fromkeys(exams))
-    return [chr(ord("A") + distinct.index(exam)) for exam in exams]
+    distinct = list(dict.fromkeys(filter(None, exams)))
+    return [
+        chr(ord("A") + distinct.index(exam)) if exam and len(distinct) > 1 else "" for exam in exams
+    ]

@@ -12,7 +12,7 @@ from classifier.arrays import Floats
 from classifier.data.dataset import find_dataset
 from classifier.errors import ExportError
 from classifier.exporting import keras_file, saved_model, tfjs, tflite
-from classifier.exporting.exports import CHECK_FILE, cache_folder, existing
+from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import Predictor
 from classifier.networks.whole import whole_model
@@ -79,5 +79,6 @@ def _check(run: Run, exported: Callable[[Floats], Any], folder: Path, progress: 
         agreement=float(np.mean(app_choice == choice)),
         app_accuracy=float(np.mean(app_choice == labels)),
         accuracy=float(np.mean(choice == labels)),
+        checksum=checksum_of(folder),
         bytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()),
     )

@@ -3,13 +3,14 @@
 import json
 import shutil
 import zipfile
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 from classifier import quotas
-from classifier.errors import ExportError
+from classifier.errors import ExportError, StorageError
 from classifier.exporting.companions import INFO_FILE, companions
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
@@ -29,7 +30,7 @@ class Export:
     check: Check
 
     def summary(self) -> dict[str, Any]:
-        facts = self.check.model_dump(exclude={"format"})
+        facts = self.check.model_dump(exclude={"format", "checksum"})
         return {"run": self.run.id, "format": self.format, "folder": str(self.folder), **facts}
 
     def copy_to(self, folder: Path) -> "Export":
@@ -55,8 +56,18 @@ def cache_folder(run: Run, format: str) -> Path:
 
 def existing(run: Run, format: str) -> Export | None:
     folder = cache_folder(run, format)
-    check = Check.read_if_present(folder / CHECK_FILE)
-    return Export(run, format, folder, check) if check else None
+    with suppress(StorageError):
+        if (check := Check.read(folder / CHECK_FILE)).checksum == checksum_of(folder):
+            return Export(run, format, folder, check)
+    return None
+
+
+def checksum_of(folder: Path) -> int:
+    total = 0
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path.name != CHECK_FILE:
+            total = zlib.crc32(path.read_bytes(), total)
+    return total
 
 
 def make(run: Run, format: str, progress: Progress, spare: Spare | None = None) -> Export:

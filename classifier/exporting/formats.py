@@ -57,6 +57,8 @@ class Check(Document):
     app_accuracy: float
     accuracy: float
     bytes: int
+    checksum: int
+    """Of the model's files, so that a copy that was damaged later is made again."""
     float_bytes: int | None = None
     """For a quantised export: its size if it were not."""
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from cachetools import LRUCache, cached
@@ -20,12 +20,14 @@ from classifier.inference.familiar import Familiar
 from classifier.inference.model import Model
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
 from classifier.locations import ASSETS
-from classifier.models.catalog import LARGE
+from classifier.models.catalog import LARGE, parts_of
 from classifier.models.head import Head
 from classifier.parallel import Progress, no_progress
+from classifier.runs.chores import prepare_bases
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, open_run
 from classifier.runs.scores import decide
+from classifier.storage import link_or_copy, replacing
 from classifier.workspace import Workspace, find
 
 IMAGENET = "imagenet"
@@ -136,14 +138,21 @@ def _weight(predictor: Predictor) -> int:
 def _load(folder: Path, saved: str) -> Predictor:
     run = Run(folder)
     manifest = saved_model(run)
+    parts = parts_of(run.settings.base)
+    open_model = partial(Model.open, run.files, manifest.bodies, bool(parts), manifest.temperature)
     try:
-        model = Model.open(
-            run.files, manifest.bodies, run.settings.is_pretrained, manifest.temperature
-        )
+        model = open_model()
     except (OSError, ValueError) as error:
-        raise RunError(
-            f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
-        ) from error
+        if manifest.fine_tuned or not parts:
+            raise RunError(
+                f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
+            ) from error
+        # Its bases are links to the cache's files, and are damaged with them.
+        prepare_bases(run.workspace, parts, no_progress)
+        for number, base in enumerate(parts):
+            with replacing(run.files.body(number)) as scratch:
+                link_or_copy(BaseFiles(run.workspace, base).body, scratch)
+        model = open_model()
     training = [
         Neighbour(e.path, e.digest, run.classes[e.label]) for e in run.examples.splits["train"]
     ]

@@ -7,13 +7,13 @@ import numpy as np
 from keras import layers
 from safetensors.numpy import load_file
 
+from classifier import litert
 from classifier.bases.store import BaseFiles
 from classifier.config import BASE_SIDE
 from classifier.models.head import Head
 from classifier.networks import mobile, vision_transformer
 from classifier.networks.conversion import body_outputs, to_litert
 from classifier.parallel import Progress
-from classifier.storage import replacing
 
 SHAPE = (BASE_SIDE, BASE_SIDE, 3)
 
@@ -90,12 +90,11 @@ def with_head(features: Any, head: Head) -> Any:
 def prepare(files: BaseFiles, progress: Progress) -> None:
     """Download and convert a base, unless that has been done."""
     with files.lock():
-        if files.is_ready:
+        if files.is_sound():
             return
         files.fetch(progress)
         progress(f"Converting {files.base.title}", 0, 0)
         content = build(files, progress).to_litert()
         if files.base.plan:
             mobile.imagenet_head(load_file(files.weights), files.base).write(files.imagenet_head)
-        with replacing(files.body) as scratch:
-            scratch.write_bytes(content)
+        litert.save(files.body, content)

@@ -38,6 +38,6 @@ def call_worker(
 def prepare_bases(
     workspace: Workspace, bases: Iterable[Base], progress: Progress, spare: Spare | None = None
 ) -> None:
-    """Download and convert those that aren't ready."""
-    if names := [base.name for base in store.missing(workspace, bases)]:
+    """Download and convert those that are missing or damaged."""
+    if names := [base.name for base in bases if not store.BaseFiles(workspace, base).is_sound()]:
         call_worker(workspace, "prepare", workspace.root, *names, progress=progress, spare=spare)

@@ -25,6 +25,8 @@ from classifier.runs.run import Run, RunFiles, list_runs, state_of, worker_proce
 from classifier.text import duration
 from classifier.workspace import Workspace, unique_name
 
+_DOUBLE_CLICK_SECONDS = 3
+
 
 class Launcher(Protocol):
     """Where runs execute."""
@@ -75,6 +77,16 @@ def submit(
             return Run(workspace.publish(folder, workspace.runs))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def submit_once(dataset: Dataset, settings: Settings, preset: str) -> Run:
+    """For a button. A double click would otherwise queue the very same run again."""
+    with dataset.workspace.lock("submit"):
+        for run in active_runs(dataset.workspace):
+            is_new = (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
+            if is_new and (run.info.dataset_id, run.settings) == (dataset.id, settings):
+                return run
+        return submit(dataset, settings, preset)
 
 
 def resume(run: Run, epochs: int) -> None:

@@ -26,9 +26,9 @@ from classifier.storage import patiently
 from classifier.workspace import Workspace, find, open_each, unique_name
 
 _INTERRUPTED = (
-    "Training was cut off: the worker was killed, the computer shut down, or memory ran out. "
-    "Continue the run to go on from its last saved epoch. If it happens again, use a smaller "
-    "batch or smaller images."
+    "Training was cut off: the worker was killed, the computer shut down, or memory or disk ran "
+    "out. Continue the run to go on from its last saved epoch. If it happens again, free some "
+    "disk space, or use a smaller batch or smaller images."
 )
 
 

@@ -7,11 +7,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from classifier import litert
 from classifier.arrays import Floats, write_arrays
 from classifier.bases.store import BaseFiles
 from classifier.config import Settings
 from classifier.images import Pixels
-from classifier.litert import Network
 from classifier.models.augmentation import augment
 from classifier.models.head import Head
 from classifier.networks import pretrained
@@ -40,7 +40,9 @@ _MEASURED_AT_ONCE = 64
 class TuningLearner:
     """The frozen stages run on LiteRT, which is several times faster at them."""
 
-    def __init__(self, frozen: Network, model: Any, settings: Settings, weights: Floats) -> None:
+    def __init__(
+        self, frozen: litert.Network, model: Any, settings: Settings, weights: Floats
+    ) -> None:
         self.device = losses.prepare_device()
         self.spare_weights: Weights = []
         self._frozen, self._model, self._settings = frozen, model, settings
@@ -120,7 +122,7 @@ def train(run: Run, base: BaseFiles, progress: Progress) -> Outcome:
         events.append(run.files.events, events.SAVING)
         model.set_weights(result.weights)
         with saving.staged(run) as files:
-            files.body(0).write_bytes(body.to_litert())
+            litert.save(files.body(0), body.to_litert())
             Head(result.weights[-len(head.weights) :]).write(files.head)
             write_arrays(files.weights, tail.get_weights())
             saving.see_and_score(run, files, pixels, result.epoch, fine_tuned=True)

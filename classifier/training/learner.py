@@ -1,5 +1,6 @@
 """An own CNN with its optimiser: one step of learning, and measuring on other images."""
 
+from itertools import pairwise
 from math import prod
 from typing import Any
 
@@ -91,9 +92,15 @@ class CnnLearner:
                 values = layer(values, training=training)
             return values
 
-        count, parts = tf.shape(images)[0], self._parts
-        pieces = (images[count * n // parts : count * (n + 1) // parts] for n in range(parts))
-        maps = [through(self._blocks, tf.cast(piece, tf.float32)) for piece in pieces]
+        def maps_of(start: Any, end: Any) -> Any:
+            # Never an empty piece: on some processors, oneDNN gives that the wrong shape.
+            piece = images[start : tf.maximum(end, start + 1)]
+            return through(self._blocks, tf.cast(piece, tf.float32))[: end - start]
+
+        if self._parts == 1:
+            return through([*self._blocks, *self._head], tf.cast(images, tf.float32))
+        edges = [tf.shape(images)[0] * n // self._parts for n in range(self._parts + 1)]
+        maps = [maps_of(start, end) for start, end in pairwise(edges)]
         return through(self._head, tf.concat(maps, axis=0))
 
     def _step_graph(self, images: Any, labels: Any, orientations: Any, rate: Any) -> Any:

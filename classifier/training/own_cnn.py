@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from classifier import litert
 from classifier.arrays import write_arrays
 from classifier.config import Settings
 from classifier.models.architecture import design
@@ -41,7 +42,7 @@ def train(run: Run, progress: Progress) -> Outcome:
     if result.weights:
         events.append(run.files.events, events.SAVING)
         with saving.staged(run) as files:
-            files.body(0).write_bytes(to_body(network, result.weights))
+            litert.save(files.body(0), to_body(network, result.weights))
             write_arrays(files.weights, result.weights)
             saving.see_and_score(run, files, pixels, result.epoch)
     return result.outcome

@@ -1,5 +1,6 @@
 """Train a head on a pretrained base, and then perhaps the base's last stages."""
 
+from classifier import litert
 from classifier.bases.features import features, shared_bases
 from classifier.bases.store import BaseFiles
 from classifier.inference.model import Seen
@@ -19,9 +20,9 @@ def train(run: Run, progress: Progress) -> Outcome:
     assert job
     bases = shared_bases(run.workspace, settings)
     for number, files in enumerate(bases):
-        if files.is_ready:
+        if files.is_sound():
             continue
-        if not settings.fine_tune_stages and (own := run.files.body(number)).exists():
+        if not settings.fine_tune_stages and litert.is_sound(own := run.files.body(number)):
             bases[number] = BaseFiles(run.workspace, files.base, own)  # As from a project file.
         else:
             progress("Loading TensorFlow", 0, 0)

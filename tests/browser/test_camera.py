@@ -70,7 +70,7 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     settle(page)
     card.get_by_role("button", name="Delete burst").first.click()
     expect(card.get_by_role("button", name="Delete burst")).to_have_count(1)
-    settle(page)
+    page.wait_for_timeout(800)  # Any sooner would count as a double click.
     card.get_by_role("button", name="Delete this frame").first.click()
     wait_for(lambda: [len(each) for each in bursts.of_class(dataset, "disc")] == [len(burst) - 1])
     assert page.evaluate("document.querySelector('video').srcObject.getTracks()[0] === track")

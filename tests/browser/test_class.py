@@ -7,12 +7,11 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks import harness
-from benchmarks.harness import choose, enter, press, settle
+from benchmarks.harness import choose, enter, open_tab, press, settle
 from classifier.classroom.room import Room
 from classifier.data.dataset import list_datasets
 from tests.browser.conftest import TIMEOUT
 from tests.browser.test_editing import pictures
-from tests.browser.test_understanding import open_tab
 from tests.builders import wait_for
 
 

@@ -48,7 +48,8 @@ def test_the_installed_command_trains_and_serves(origin, repository, browser, wo
     call(environment / "bin" / "python", *install, target, cwd=tmp_path)
     [installed] = distributions(path=[str(packages)])
     listed = [line.split("#")[0] for line in (ROOT / "requirements.txt").read_text().splitlines()]
-    assert set(map(Requirement, installed.requires)) == set(map(Requirement, listed))
+    required = (line for line in installed.requires if "extra ==" not in line)
+    assert set(map(Requirement, required)) == set(map(Requirement, listed))
     assert {path.name for path in packages.iterdir() if not path.suffix} == {"classifier"}
 
     command = environment / "bin" / "cnn-workbench"

@@ -5,15 +5,9 @@ import zipfile
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, enter, press, settle
+from benchmarks.harness import choose, enter, open_tab, press, settle
 from tests.browser.test_journey import downloaded
 from tests.builders import copy_of, encoded, noise, train_here, wait_for
-
-
-def open_tab(page, name):
-    settle(page)
-    page.get_by_role("tab", name=name).click()
-    settle(page)
 
 
 def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, shapes):

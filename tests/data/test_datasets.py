@@ -117,7 +117,9 @@ def test_pixels_are_decoded_once_and_a_damaged_cache_is_rebuilt(shapes):
         100,
         0,
     ]
-    [cache] = shapes.folder.glob("cache/*-16-*.pixels")
+    [cache] = shapes.folder.glob("cache/*-16-*.rows")
+    cache.write_bytes(cache.read_bytes()[::-1])
+    assert decodes_for(slice(None)) == 150
     cache.write_bytes(b"short")
     assert decodes_for(slice(None)) == 150
     shutil.rmtree(cache.parent)
