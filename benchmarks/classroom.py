@@ -9,6 +9,7 @@ import random
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -79,7 +80,7 @@ class BrowserVisitor:
 
 
 def lesson(data: Path, preset: str, visitors: int, browsers: int) -> dict[str, Any]:
-    waits: list[float] = []
+    waits: dict[str, list[float]] = defaultdict(list)
     trained: list[float] = []
     errors: list[str] = []
     together, began = threading.Barrier(visitors + 1, timeout=90), 0.0
@@ -91,7 +92,7 @@ def lesson(data: Path, preset: str, visitors: int, browsers: int) -> dict[str, A
             time.sleep(pauses.uniform(*_THINKING_SECONDS))
             clicked = time.monotonic()
             step(*arguments)
-            waits.append(time.monotonic() - clicked)
+            waits[f"{step.__name__} {arguments[0]}"].append(time.monotonic() - clicked)
 
         try:
             with ExitStack() as resources:
@@ -134,11 +135,14 @@ def lesson(data: Path, preset: str, visitors: int, browsers: int) -> dict[str, A
         for run in queue.active_runs(host, everybody=True):
             queue.delete(run)
     print(*errors, sep="\n", file=sys.stderr)
+    for step, each in waits.items():
+        print(f"{step}: median {np.median(each):.2f} s, worst {max(each):.2f} s", file=sys.stderr)
+    every = [wait for each in waits.values() for wait in each]
     return {
         "visitors": visitors,
         "errors": len(errors),
         "seconds_until_all_trained": round(max(trained), 1) if len(trained) == visitors else None,
-        "p95_interaction_seconds": round(float(np.percentile(waits, 95)), 2) if waits else None,
+        "p95_interaction_seconds": round(float(np.percentile(every, 95)), 2) if every else None,
         "peak_memory_gb": round(peak / 1e9, 2),
     }
 

@@ -24,7 +24,7 @@ class ProtocolVisitor:
         self._socket = resources.enter_context(
             connect(address, additional_headers={"Cookie": cookies}, max_size=None, proxy=None)
         )
-        self._page = self._query = self._session = ""
+        self._page = self._page_hash = self._query = self._session = ""
         self._states: dict[str, WidgetState] = {}
         self._widgets: dict[str, Any] = {}
         self._refresh: Any = None
@@ -32,7 +32,7 @@ class ProtocolVisitor:
         self.html = ""
 
     def go(self, page: str) -> None:
-        self._page, self._states = page.lower(), {}
+        self._page, self._page_hash, self._states = page.lower(), "", {}
         self._run()
 
     def open_tab(self, title: str) -> None:
@@ -87,6 +87,7 @@ class ProtocolVisitor:
         request = BackMsg()
         wish = request.rerun_script
         wish.page_name, wish.query_string = self._page, self._query
+        wish.page_script_hash = self._page_hash
         wish.fragment_id, wish.is_auto_rerun = fragment, bool(fragment)
         wish.widget_states.widgets.extend([*self._states.values(), *triggers])
         self._socket.send(request.SerializeToString())
@@ -95,8 +96,10 @@ class ProtocolVisitor:
             match message.WhichOneof("type"):
                 case "new_session":
                     self._session = message.new_session.initialize.session_id
-                    if not message.new_session.fragment_ids_this_run:
+                    if not message.metadata.run.fragment_ids:
                         self._widgets, self._refresh, self.html = {}, None, ""
+                case "navigation":
+                    self._page_hash = message.navigation.page_script_hash
                 case "page_info_changed":
                     self._query = message.page_info_changed.query_string
                 case "auto_rerun":

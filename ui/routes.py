@@ -2,11 +2,13 @@
 
 import re
 import tempfile
+import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib.resources import files
 from urllib.parse import quote
 
+from cachetools import LRUCache, cached
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -14,7 +16,8 @@ from starlette.responses import FileResponse, PlainTextResponse, Response, Strea
 from starlette.routing import Route
 
 from classifier import images
-from classifier.data.dataset import find_dataset
+from classifier.data.dataset import Dataset, find_dataset
+from classifier.data.records import ImageRecord
 from classifier.errors import WorkbenchError, explain
 from classifier.runs.run import open_run
 from classifier.workspace import Workspace
@@ -26,6 +29,7 @@ Handler = Callable[[Request, Workspace, bytes], Response]
 _PRIVATE = {"Cross-Origin-Resource-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
 # Declaring the encoding skips gzip, which costs more than it saves.
 _AS_IT_IS = {"Content-Encoding": "identity"}
+_THUMBNAIL_BYTES = 30 * 10**6
 
 
 def _private(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
@@ -61,7 +65,17 @@ def _thumbnail(request: Request, workspace: Workspace, body: bytes) -> Response:
     if not dataset or not image:
         raise WorkbenchError("There is no such image.")
     headers = {"Cache-Control": "private, max-age=86400, immutable", "Vary": "Cookie", **_AS_IT_IS}
-    return Response(images.thumbnail(dataset.pack.picture(image)), 200, headers, "image/jpeg")
+    return Response(_thumbnail_of(dataset, image), 200, headers, "image/jpeg")
+
+
+@cached(
+    LRUCache(_THUMBNAIL_BYTES, len),
+    key=lambda dataset, image: (dataset.folder, image.digest),
+    condition=threading.Condition(),
+)
+def _thumbnail_of(dataset: Dataset, image: ImageRecord) -> bytes:
+    """A whole class asks for the same ones at once."""
+    return images.thumbnail(dataset.pack.picture(image))
 
 
 def _curves(request: Request, workspace: Workspace, body: bytes) -> Response:
