@@ -32,6 +32,15 @@ _FOLDERS = {
 }
 
 
+_KERAS_PREDICTS = """
+import sys, keras
+model = keras.models.load_model(sys.argv[1])
+size = model.input_shape[1:3]
+files = keras.utils.image_dataset_from_directory(sys.argv[2], None, image_size=size, shuffle=False)
+print(model.predict(files.prefetch(2), verbose=0).tolist())
+"""
+
+
 def whole_process(archive: Path, home: Path, *flags: object) -> tuple[float, classifier.Run]:
     command = [*COMMAND, "train", archive, "--hold-out", *flags, "--json"]
     seconds, report = timed(command, CNN_WORKBENCH_HOME=home)
@@ -162,6 +171,15 @@ def bench_predicting(data: Path, work: Path) -> None:
             f"{theirs_took / ours_took:.1f}x",
         )
         table.row(what, *cells, met=theirs_took >= least * ours_took)
+
+    command = [*COMMAND, "predict", run.id, folder, "--json"]
+    script = [sys.executable, "-c", _KERAS_PREDICTS, work / "keras" / "model.keras", folder]
+    ours_took, theirs_took = (
+        median(timed(words, CNN_WORKBENCH_HOME=work / "home")[0] for _ in range(3))
+        for words in (command, script)
+    )
+    cells = (f"{ours_took:.2f} s", f"{theirs_took:.2f} s", f"{theirs_took / ours_took:.1f}x")
+    table.row("The folder, as whole processes", *cells, met=theirs_took >= 3 * ours_took)
 
 
 if __name__ == "__main__":

@@ -109,11 +109,12 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
         about = about.model_copy(update={"origin": None, "handed_out": False})
         dataset = importing.publish(workspace, folder / "dataset", contents, about)
         with workspace.queue_lock():
+            present = list_runs(workspace)
             for run, info in runs.items():
-                own_name = unique_name(info.name, list_runs(workspace))
+                own_name = unique_name(info.name, present)
                 moved = {"name": own_name, "dataset_id": dataset.id, "dataset_name": dataset.name}
                 info.model_copy(update=moved).write(RunFiles(run).info)
-                workspace.publish(run, workspace.runs)
+                present.append(Run(workspace.publish(run, workspace.runs)))
         return dataset
     finally:
         shutil.rmtree(folder, ignore_errors=True)

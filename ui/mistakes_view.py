@@ -90,7 +90,8 @@ def wrong_labels(run: Run) -> None:
         st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not judged.")
     if not label_check.judge_of(run):
         st.caption(
-            "This uses your network's own features. After any run of **fast**, it is sharper."
+            "This uses your network's own features. After a run of **fast** on this dataset, it is "
+            "sharper."
         )
     cells = {
         s.image.id: markup.figure(

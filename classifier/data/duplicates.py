@@ -21,7 +21,7 @@ FINGERPRINT = InputSpec(32, "rgb", "squash")
 
 _COARSE_WAVES, _FINE_WAVES = 8, 24
 _CANDIDATES = 6
-_BLOCK = 256
+_BLOCK = 64  # Few enough rows of likenesses to stay in the processor's cache.
 # Distances are 1 minus the correlation of two pictures' edges.
 _ALWAYS_A_COPY, _NEVER_A_COPY = 0.004, 0.2
 _RESIZE_ALLOWANCE = 3

@@ -23,6 +23,7 @@ from classifier.workspace import Workspace
 Description = TypeVar("Description")
 
 _SPARE_DISK_BYTES = 100 * 10**6
+_THUMBNAIL_BYTES = 3000
 
 
 def list_source(source: Source, progress: Progress) -> Listing:
@@ -78,7 +79,9 @@ def _read(
 ) -> Listing:
     readable: set[str] = set()
     found_tables, unreadable = {}, []
-    for reading in read_images(source, describe, progress):
+    # For thumbnails, threads spend longer on handing over the GIL than they save.
+    in_threads = sum(file.size for file in source.files) > _THUMBNAIL_BYTES * len(source.files)
+    for reading in read_images(source, describe, progress, in_threads=in_threads):
         path = reading.path
         if path in readable:
             unreadable.append(Skipped(path, "Another file has the same path. Rename one."))

@@ -38,6 +38,7 @@ def read_images(
     use: Callable[[bytes, images.Decoded], Result],
     progress: Progress,
     at_least: int = images.PREVIEW_SIDE,
+    in_threads: bool = True,
 ) -> Iterator[Reading[Result]]:
     """Yield what `use` made of each image, or why it can't be read. Readmes are passed over."""
 
@@ -52,7 +53,8 @@ def read_images(
             return Reading(path, content, type(error)(str(error)))
 
     # Archives are read in order on this thread; a compressed tar allows nothing else.
-    readings = map_in_threads(work, map(_load, source.files), _loaded_size)
+    files = map(_load, source.files)
+    readings = map_in_threads(work, files, _loaded_size) if in_threads else map(work, files)
     for done, reading in enumerate(readings, start=1):
         progress("Reading images", done, len(source.files))
         if not _is_paperwork(reading):

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from classifier import presets
 from classifier.arrays import Floats
-from classifier.bases import store
-from classifier.bases.features import features
+from classifier.bases.features import feature_cache, features, shared_bases
+from classifier.config import Settings
 from classifier.data.dataset import Dataset
 from classifier.data.records import ImageRecord
 from classifier.evaluation.exams import see
@@ -20,6 +20,7 @@ from classifier.runs.run import Run
 MIN_CLASS_SIZE = 5
 """In a smaller class, the other images teach too little to judge by."""
 _RIDGE = 1.0
+_MOST_NEW_FEATURES = 10_000  # Any more would keep a person waiting for minutes.
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,18 @@ class Suspect:
     """By how much that class beats the label. Above 0, the label lost."""
 
 
-def judge_of(run: Run) -> str | None:
-    """The base whose features are used: it has never seen a label. None for the run's own."""
-    choices = [run.settings.base] if run.settings.is_pretrained else [LARGE.name]
-    return next((c for c in choices if not store.missing(run.workspace, parts_of(c))), None)
+def judge_of(run: Run) -> Settings | None:
+    """With the base whose features are used: it has never seen a label. None for the run's own."""
+    dataset = run.dataset()
+    base = run.settings.base if run.settings.is_pretrained else LARGE.name
+    settings = presets.resolve("fast", dataset, {"base": base, "resize": run.settings.resize})
+    digests = [image.digest for image in dataset.snapshot.images if image.label]
+    is_at_hand = all(
+        files.is_ready
+        and len(feature_cache(dataset, files, settings, 0).lacks(digests)) <= _MOST_NEW_FEATURES
+        for files in shared_bases(run.workspace, settings)
+    )
+    return settings if is_at_hand else None
 
 
 def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
@@ -43,12 +52,9 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
     dataset.check_trainable()
     images = [image for image in dataset.snapshot.images if image.label]
     digests, classes = [image.digest for image in images], dataset.classes
-    if base := judge_of(run):
-        settings = presets.resolve("fast", dataset, {"base": base, "resize": run.settings.resize})
-        rows, widths = (
-            features(dataset, digests, settings, progress),
-            [p.features for p in parts_of(base)],
-        )
+    if settings := judge_of(run):
+        rows = features(dataset, digests, settings, progress)
+        widths = [base.features for base in parts_of(settings.base)]
     else:
         rows = see(run, dataset, digests, progress).embedding
         widths = [rows.shape[1]]
