@@ -27,7 +27,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
     st.button("Add a dataset", icon=":material/add:", on_click=add_dataset.open_panel)
     st.space("stretch")
-    if st.button("Train on this dataset", type="primary", icon=":material/arrow_forward:"):
+    if st.button(
+        "Train on this dataset",
+        type="primary",
+        icon=":material/arrow_forward:",
+        disabled=not dataset.is_trainable,
+    ):
         st.switch_page("pages/train.py")
 
 with st.container(horizontal=True, vertical_alignment="center"):

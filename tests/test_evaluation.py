@@ -122,7 +122,9 @@ def kinds(run):
 def test_advice_on_runs_made_to_show_each_fault(poor, trained, tmp_path):
     assert kinds(trained) == ["little-validation"]
     static = classifier.load_dataset(write(tmp_path / "static", in_folders("a", "b", count=130)))
-    assert kinds(train_here(static, "tiny", epochs=15, learning_rate=0.005)) == ["overfitting"]
+    memorised = train_here(static, "tiny", epochs=15, learning_rate=0.005, shift=0.01)
+    assert kinds(memorised) == ["overfitting"]
+    assert read_curves(memorised)[0].remedy == "Raise Dropout, turn on Stop early, or add pictures."
     arrows = classifier.load_dataset(poor[0])
     assert kinds(train_here(arrows, "tiny", epochs=2, learning_rate=1e-6)) == ["underfitting"]
     too_high = train_here(

@@ -25,7 +25,7 @@ _CHOICE_TITLES = {
     **{name: base.title for name, base in BASES.items()},
     "bfloat16": "bfloat16",
 }
-_BY_POWERS_OF_TEN = ("learning_rate", "fine_tune_rate", "regularisation")
+_BY_POWERS_OF_TEN = ("learning_rate", "fine_tune_rate", "regularisation", "training_share")
 _STEPS = [float(f"{digit}e{power}") for power in range(-6, 4) for digit in (1, 2, 3, 5)]
 
 

@@ -24,6 +24,7 @@ def show(draft: Draft, settings: Settings) -> None:
         problem = str(error)
     clicked = st.button(
         "Start training",
+        key="start",
         type="primary",
         icon=":material/play_arrow:",
         width="stretch",

@@ -88,6 +88,10 @@ class RowCache:
                         progress(self._task, done, len(missing))
             return self.rows(digests)
 
+    def count(self) -> int:
+        """Of the rows stored. It reads nothing, so a page can ask at each change."""
+        return self._data.stat().st_size // self._row_bytes if self._data.exists() else 0
+
     def lacks(self, digests: Sequence[str]) -> set[str]:
         return set(digests).difference(self._stored_keys())
 

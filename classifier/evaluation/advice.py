@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from classifier.config import Settings
 from classifier.runs.events import Point
 from classifier.runs.run import Run
 from classifier.text import count
@@ -64,9 +65,7 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
         return Advice(
             "overfitting",
             f"It is overfitting, or learning its pictures by heart: it scores {scores}{since}.",
-            "Raise Regularisation, turn on Flip and Zoom, or add pictures."
-            if pretrained
-            else "Raise Dropout, turn on Flip and Zoom, turn on Stop early, or add pictures.",
+            _against_overfitting(run.settings),
         )
     if max(trained.accuracy, last.accuracy) < _WELL_LEARNT:
         return Advice(
@@ -77,3 +76,17 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
             else "Raise Epochs or the Learning rate, add Filters, or try the preset fast.",
         )
     return Advice("healthy", f"What it learnt carries over to new pictures: it scores {scores}.")
+
+
+def _against_overfitting(settings: Settings) -> str:
+    """Only what the run has not tried."""
+    untried = {
+        "raise Regularisation": settings.is_pretrained,
+        "raise Dropout": not settings.is_pretrained and settings.head_dropout < 0.5,
+        "turn on Flip and Zoom": not settings.moves_images,
+        "turn on Stop early": not settings.is_pretrained and not settings.early_stopping,
+    }
+    more = "raise the Share of training images" if settings.training_share < 1 else "add pictures"
+    steps = [step for step, is_open in untried.items() if is_open]
+    sentence = ", ".join([*steps, "or " * bool(steps) + more])
+    return f"{sentence[0].upper()}{sentence[1:]}."

@@ -28,7 +28,7 @@ class Base:
     features: int
     parameters: int
     milliseconds: float
-    """For one image on one core of the computer in docs/performance.md."""
+    """For one image on one core of the reference computer in `runs.duration`."""
     plan: MobilePlan | None
     """None for the transformer."""
     side: int = BASE_SIDE

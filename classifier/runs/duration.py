@@ -10,7 +10,9 @@ from classifier.bases import store
 from classifier.bases.features import feature_cache, shared_bases
 from classifier.config import Settings
 from classifier.data.dataset import Dataset
+from classifier.data.pixels import pixel_cache
 from classifier.errors import StorageError
+from classifier.images import InputSpec
 from classifier.models.architecture import Architecture, design
 from classifier.models.catalog import Base, parts_of
 from classifier.runs.run import Run
@@ -42,12 +44,14 @@ def expected_seconds(dataset: Dataset, settings: Settings) -> float:
     network, counts = design(settings, len(dataset.classes)), dataset.counts
     training = sum(map(settings.images_used, counts["train"].values()))
     epoch = _epoch_seconds(network, settings, training, counts["validation"].total())
-    return (
-        settings.epochs * epoch * _slowness(dataset.workspace, settings)
-        + _START_AND_SAVE_SECONDS
+    used = training + counts["validation"].total() + counts["test"].total()
+    unprepared = max(used - pixel_cache(dataset.pack, InputSpec.of(settings)).count(), 0)
+    around = (
+        _START_AND_SAVE_SECONDS
         + _SAVING_PER_PARAMETER * network.parameters
-        + _PREPARING_PER_IMAGE * (training + counts["validation"].total() + counts["test"].total())
+        + _PREPARING_PER_IMAGE * unprepared
     )
+    return settings.epochs * epoch * _slowness(dataset.workspace, settings) + around / _speed()
 
 
 def copy_seconds(dataset: Dataset, settings: Settings) -> float:
@@ -66,17 +70,20 @@ def _transfer_seconds(dataset: Dataset, settings: Settings) -> float:
                 training if copy else labelled
             )
             seconds += len(lacking) * _seconds_per_image(files.base)
-    seconds += _CONVERSION_SECONDS * len(store.missing(dataset.workspace, parts))
+    seconds += _CONVERSION_SECONDS * len(store.missing(dataset.workspace, parts)) / _speed()
     if settings.fine_tune_stages:
         passes = 2 + settings.fine_tune_epochs * (1 + _TUNING_PER_STAGE * settings.fine_tune_stages)
-        seconds += _CONVERSION_SECONDS + passes * copy_seconds(dataset, settings)
+        seconds += _CONVERSION_SECONDS / _speed() + passes * copy_seconds(dataset, settings)
     return seconds
 
 
+def _speed() -> float:
+    """Of one core, against the reference."""
+    return hardware.multiplications_per_second() / _REFERENCE_SPEED
+
+
 def _seconds_per_image(base: Base) -> float:
-    cores = (
-        min(hardware.usable_cores(), 8) * hardware.multiplications_per_second() / _REFERENCE_SPEED
-    )
+    cores = min(hardware.usable_cores(), 8) * _speed()
     return (base.milliseconds + _DECODING_MILLISECONDS) / 1000 / cores
 
 
@@ -100,7 +107,7 @@ def _slowness(workspace: Workspace, settings: Settings) -> float:
     # Further cores add less and less.
     cores = (min(hardware.usable_cores(), 16) / 2) ** 0.6
     gain = _BFLOAT16_GAIN if settings.precision == "bfloat16" and hardware.has_bfloat16() else 1
-    return float(_REFERENCE_SPEED / hardware.multiplications_per_second() / cores / gain)
+    return float(1 / _speed() / cores / gain)
 
 
 @lru_cache(maxsize=16)
