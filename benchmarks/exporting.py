@@ -50,7 +50,7 @@ def bench(data: Path, work: Path) -> None:
             *(f"{seconds:.0f} s" for seconds in took.values()),
             f"{export('tflite')[0]:.1f} s",
             f"{max(check['largest_gap'] for check in checks.values()):.0e}",
-            f"{quantised['agreement']:.1%} of {quantised['images']}",
+            f"{quantised['agreement']:.1%} of {quantised['images']}, {quantised['bits']} bits",
             met=max(took.values()) < 30,
         )
 

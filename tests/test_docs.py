@@ -9,34 +9,64 @@ import pytest
 
 from benchmarks.harness import COMMAND, ROOT
 from classifier import presets
+from classifier.cli.arguments import parse
 from classifier.cli.settings_file import read_settings
 from tests.builders import write
 
-PAGES = ["README.md", "docs/reference.md"]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
 def samples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+def commands(page):
+    return [shlex.split(line, comments=True) for line in "".join(samples(page, "sh")).splitlines()]
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     write(tmp_path, ["photos/mine.png"])
-    return lambda *words: subprocess.check_output(words, cwd=tmp_path, text=True)
+    programs = {"cnn-workbench": COMMAND, "python": [sys.executable]}
+    return lambda program, *words: subprocess.check_output(
+        [*programs.get(program, [program]), *words], cwd=tmp_path, text=True
+    )
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_commands(page, run):
-    lines = "".join(samples(page, "sh")).splitlines()
-    commands = [shlex.split(line)[1:] for line in lines if line.startswith("cnn-workbench")]
-    assert "mine.png" in "".join(run(*COMMAND, *words) for words in commands)
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("README.md", ["mine.png"]),
+        ("docs/reference.md", ["mine.png", "right on 1,200 images (validation)"]),
+        ("docs/exports.md", ['"probabilities"', "Conv2D", "with 1 run"]),
+        ("docs/lesson.md", ["It is overfitting"]),
+    ],
+)
+def test_commands(page, printed, run, request):
+    if "predict imagenet" in (ROOT / page).read_text("utf-8"):
+        request.getfixturevalue("bases")
+    ours = [w for w in commands(page) if w[0] in ("cnn-workbench", "python") and "venv" not in w]
+    output = "".join(run(*words) for words in ours)
+    assert [text for text in printed if text not in output] == []
 
 
-@pytest.mark.parametrize(("page", "start"), [(PAGES[0], "photos/mine.png "), (PAGES[1], "9 0.")])
+def test_the_classroom_s_commands(run, bases, tmp_path):
+    """Those that serve name other machines, so `test_classroom` runs their like on loopback."""
+    for words in commands("docs/classroom.md"):
+        if words[1] == "app":
+            assert parse(words[1:]).share
+        elif words[0] != "dask":
+            run(*words)
+    assert "CERTIFICATE" in (tmp_path / "cert.pem").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "start"), [("README.md", "photos/mine.png "), ("docs/reference.md", "9 (0.")]
+)
 def test_python(page, start, run):
     [program] = samples(page, "python")
-    assert run(sys.executable, "-c", program).startswith(start)
+    assert run("python", "-c", program).startswith(start)
 
 
 def test_the_settings_file(shapes, tmp_path):
@@ -44,3 +74,10 @@ def test_the_settings_file(shapes, tmp_path):
     changes = read_settings(write(tmp_path, {"settings.toml": text.encode()}) / "settings.toml")
     settings = presets.resolve(changes.pop("preset"), shapes, changes)
     assert [block.kernel for block in settings.blocks] == [5, 3]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        content = (page.parent / file if file else page).read_bytes().lower().replace(b" ", b"-")
+        assert f"#-{anchor}\n".encode() in content or not anchor

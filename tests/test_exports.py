@@ -73,6 +73,7 @@ def test_the_command_exports_once_and_a_repeat_starts_no_worker(
         ("own", "tflite-quantised"),
         ("tuned", "savedmodel"),
         ("efficientnet-b0", "tflite"),
+        ("mobilenet-v3-small", "tflite-quantised"),
         ("joined", "keras"),
     ],
 )

@@ -15,6 +15,7 @@ from classifier.exporting import keras_file, saved_model, tfjs, tflite
 from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import Predictor
+from classifier.models.catalog import parts_of
 from classifier.networks.whole import whole_model
 from classifier.parallel import Progress
 from classifier.runs.run import Run
@@ -23,6 +24,7 @@ from classifier.runs.scores import decide
 _MODULES = {"keras": keras_file, "tensorflow": saved_model, "litert": tflite, "web": tfjs}
 _BATCH, _MOST_IMAGES = 16, 512
 _CHECKING_SECONDS = 3
+_AGREEMENT_FOR_8_BITS = 0.99
 
 
 def build(run: Run, format: str, progress: Progress) -> None:
@@ -34,12 +36,11 @@ def build(run: Run, format: str, progress: Progress) -> None:
     model, folder = whole_model(run, progress), run.workspace.new_scratch()
     try:
         progress(f"Writing it as {chosen.title}", 0, 0)
-        (tflite.write_quantised if chosen.quantised else module.write)(model, folder / chosen.model)
-        check = _check(run, module.load(folder / chosen.model), folder, progress)
         if chosen.quantised:
-            check = check.model_copy(update={"float_bytes": 4 * model.count_params()})
-            if not check.on_validation:
-                run.dataset()  # Raises: random pixels can't show what quantising costs.
+            check = _quantise(run, model, folder / chosen.model, progress)
+        else:
+            module.write(model, folder / chosen.model)
+            check = _check(run, module.load(folder / chosen.model), folder, progress)
         if not check.passed:
             fix = "Use plain TFLite." if chosen.quantised else "Try another format."
             raise ExportError(
@@ -51,6 +52,19 @@ def build(run: Run, format: str, progress: Progress) -> None:
         folder.rename(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _quantise(run: Run, model: Any, path: Path, progress: Progress) -> Check:
+    """To 8 bits where that changes hardly a label, and otherwise to 16."""
+    run.dataset()  # Raises if it is gone: random pixels can't show what quantising costs.
+    # The mobile networks' activations have ranges that 8 bits can't hold.
+    is_mobile = any(base.plan for base in parts_of(run.settings.base))
+    for bits in (16,) if is_mobile else (8, 16):
+        tflite.write(model, path, bits)
+        check = _check(run, tflite.load(path), path.parent, progress)
+        if check.agreement >= _AGREEMENT_FOR_8_BITS:
+            break
+    return check.model_copy(update={"float_bytes": 4 * model.count_params(), "bits": bits})
 
 
 def _check(run: Run, exported: Callable[[Floats], Any], folder: Path, progress: Progress) -> Check:

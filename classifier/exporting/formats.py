@@ -59,6 +59,8 @@ class Check(Document):
     bytes: int
     checksum: int
     """Of the model's files, so that a copy that was damaged later is made again."""
+    bits: int = 32
+    """Of each weight."""
     float_bytes: int | None = None
     """For a quantised export: its size if it were not."""
 
@@ -79,5 +81,5 @@ class Check(Document):
             f"Loaded again and tried on {images}: {percent(self.agreement)} get the same label as "
             f"in the app. Accuracy on them goes from {percent(self.app_accuracy)} to "
             f"{percent(self.accuracy)}, and size from {self.float_bytes / 1e6:.2f} to "
-            f"{self.bytes / 1e6:.2f} MB."
+            f"{self.bytes / 1e6:.2f} MB, with weights of {self.bits} bits."
         )

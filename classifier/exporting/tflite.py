@@ -8,13 +8,9 @@ from classifier.networks.conversion import to_litert
 from classifier.parallel import map_in_threads
 
 
-def write(model: Any, path: Path) -> None:
-    path.write_bytes(to_litert(model, model.input_shape[1:]))
-
-
-def write_quantised(model: Any, path: Path) -> None:
-    """Weights in 8 bits. Input and output stay float."""
-    path.write_bytes(to_litert(model, model.input_shape[1:], quantise=True))
+def write(model: Any, path: Path, bits: int = 32) -> None:
+    """`bits` is for the weights. Input and output stay float32."""
+    path.write_bytes(to_litert(model, model.input_shape[1:], bits))
 
 
 def load(path: Path) -> Any:

@@ -11,10 +11,12 @@ def trace(forward: Callable[[Any], Any], shape: Sequence[int], batch: int | None
     return tf.function(forward, autograph=False).get_concrete_function(signature)
 
 
-def to_litert(forward: Callable[[Any], Any], shape: Sequence[int], quantise: bool = False) -> bytes:
+def to_litert(forward: Callable[[Any], Any], shape: Sequence[int], bits: int = 32) -> bytes:
     converter = tf.lite.TFLiteConverter.from_concrete_functions([trace(forward, shape)])
-    if quantise:
+    if bits < 32:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    if bits == 16:
+        converter.target_spec.supported_types = [tf.float16]
     return bytes(converter.convert())
 
 
