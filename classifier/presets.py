@@ -58,7 +58,7 @@ PRESETS = {
         LARGE.name,
     ),
     "accurate": _pretrained(
-        "Like fast, with three pretrained networks side by side: fewer mistakes, in about ten "
+        "Like fast, with three pretrained networks side by side: fewer mistakes, in five to ten "
         "times as long.",
         "joined",
     ),

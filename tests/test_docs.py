@@ -80,4 +80,4 @@ def test_the_settings_file(shapes, tmp_path):
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         content = (page.parent / file if file else page).read_bytes().lower().replace(b" ", b"-")
-        assert f"#-{anchor}\n".encode() in content or not anchor
+        assert f"#-{anchor}\n".encode() in content.translate(None, b"(`)") or not anchor
