@@ -91,7 +91,13 @@ def test_a_mistake_gets_one_line(words, message, trained, workspace):
 
 def test_ctrl_c_keeps_the_best_model(shapes_folder):
     words = ["train", shapes_folder, "--epochs", "1000", "--json"]
-    process = subprocess.Popen([*COMMAND, *words], cwd=ROOT, stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*COMMAND, *words],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        # As in a terminal: a test run in the background would pass on an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     wait_for(lambda: any(run.history.epochs for run in classifier.list_runs()))
     process.send_signal(signal.SIGINT)
     report = json.loads(process.communicate(timeout=60)[0])

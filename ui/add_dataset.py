@@ -16,7 +16,7 @@ from ui.text import literal
 
 
 def is_open() -> bool:
-    return bool(st.session_state.get("adding_dataset"))
+    return "staged_import" in st.session_state or bool(st.session_state.get("adding_dataset"))
 
 
 def open_panel() -> None:

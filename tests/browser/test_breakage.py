@@ -34,8 +34,10 @@ def visit_everything(page, pages):
 
 
 def twice(page, label):
+    button = page.get_by_role("button", name=label).first
+    button.wait_for()
     settle(page)
-    page.get_by_role("button", name=label).first.dblclick(delay=20)
+    button.dblclick(delay=20)
     settle(page)
     assert_no_crash(page)
 
