@@ -90,6 +90,9 @@ def _detach_annotations(folder: Folder) -> Iterator[Folder]:
 def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
     level = root.unwrapped()
     children = list(level.children.values())
+    inner = [folder for child in children for folder in child.children.values()]
+    if paired := _class_and_split_folders(children) or _class_and_split_folders(inner):
+        return paired
     if splits := _split_folders(children, in_table):
         parts = [Part(child, names.split_named(child.name) or "train", True) for child in splits]
         rest = level.without(splits)
@@ -117,6 +120,7 @@ def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
             f"'{nested[0].path}' and '{nested[1].path}' each hold a dataset with its own "
             "splits. Import one of them at a time."
         )
+    nested = nested or _only_container(children)
     if nested:
         others = level.without(nested).children.values()
         return _parts(nested[0], in_table) + [Part(other, "ignored") for other in others]
@@ -126,7 +130,31 @@ def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
     again = [child for child in children if len(child.subfolders() & classes) > 1]
     if len(again) == 1:
         return [Part(level.without(again), "train", named), Part(again[0], "ignored")]
+    spare = [c for c in children if names.is_unlabelled(c.name) and not c.subfolders()]
+    if spare and len(children) - len(spare) > 1:
+        return [Part(level.without(spare), "train", named), *(Part(s, "unlabelled") for s in spare)]
     return [Part(level, "train", named)]
+
+
+def _class_and_split_folders(siblings: list[Folder]) -> list[Part]:
+    """Flat folders that each name a class and a split, as `cats_train` does."""
+    parts = [
+        Part(folder, split, True, label=names.without_split(folder.name))
+        for folder in siblings
+        if (split := names.split_named(folder.name)) and names.subject(folder.name)
+        if not folder.subfolders()
+    ]
+    trained = {names.class_key(str(part.label)) for part in parts if part.role == "train"}
+    held_out = {names.class_key(str(part.label)) for part in parts if part.role != "train"}
+    return parts if len(parts) == len(siblings) and len(trained & held_out) > 1 else []
+
+
+def _only_container(siblings: list[Folder]) -> list[Folder]:
+    """`data` with class folders in it, beside a project's `figures` and `docs`."""
+    divided = [folder for folder in siblings if len(folder.subfolders()) > 1]
+    if len(divided) == 1 and names.is_container(divided[0].name):
+        return divided if 2 * _count(divided[0]) > sum(map(_count, siblings)) else []
+    return []
 
 
 def _split_folders(siblings: list[Folder], in_table: Callable[[str], bool]) -> list[Folder]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from classifier import quotas
-from classifier.data import quality, tables
+from classifier.data import quality, table_files
 from classifier.data.duplicates import FINGERPRINT
 from classifier.data.layout import Listing, Skipped
 from classifier.data.pack import Pack, digest_of
@@ -88,8 +88,8 @@ def _read(
         elif not isinstance(reading.outcome, ImageError):
             readable.add(path)
             store(path, reading.content, reading.outcome)
-        elif path.lower().endswith(tables.TABLE_SUFFIXES) and reading.content:
-            found_tables[path] = tables.parse(reading.content)
+        elif path.lower().endswith(table_files.TABLE_SUFFIXES) and reading.content:
+            found_tables[path] = table_files.parse(path, reading.content)
         else:
             unreadable.append(Skipped(path, str(reading.outcome)))
     return Listing(sorted(readable), found_tables, unreadable, source.folders)

@@ -11,7 +11,7 @@ from classifier.data.folders import Folder, Part, Role, find_parts
 from classifier.data.labelling import LabelSource
 from classifier.data.names import SPLITS, Split, natural_order, some_of
 from classifier.data.reading import has_image_suffix
-from classifier.data.tables import Rows
+from classifier.data.table_files import Rows
 from classifier.errors import DatasetError
 
 MAX_CLASSES = 1000
@@ -267,7 +267,8 @@ def _class_problem(layout: Layout) -> str | None:
         return (
             f"The training images form {found}, and a "
             "classifier needs at least two. "
-            "Put the images of each class in a folder of their own, or add a filename,label table."
+            "Put the images of each class in a folder of their own, or add a filename,label table "
+            "saved as CSV."
         )
     for split, own in counts.items():
         if not own.keys() & trained.keys():

@@ -20,7 +20,10 @@ _CONTAINER_WORDS = frozenset(
     "set data dataset split folder files image images img imgs jpeg jpegimages jpg png".split()  # noqa: SIM905
 )
 _ANNOTATION_WORDS = frozenset(
-    {"annotation", "annotations", "mask", "masks", "labels", "segmentation", "ground", "truth"}
+    "annotation annotations mask masks labels segmentation ground truth gt".split()  # noqa: SIM905
+)
+_UNLABELLED_WORDS = frozenset(
+    {"pred", "predict", "prediction", "predictions", "unlabelled", "unlabeled"}
 )
 _CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
     "dsc dscn dscf pxl dji gopr mvimg photo pic picture screenshot frame scan p".split()  # noqa: SIM905
@@ -72,6 +75,17 @@ def is_container(name: str) -> bool:
 
 def is_annotation(name: str) -> bool:
     return bool(subject(name)) and set(subject(name)) <= _ANNOTATION_WORDS
+
+
+def is_unlabelled(name: str) -> bool:
+    return bool(subject(name)) and set(subject(name)) <= _UNLABELLED_WORDS
+
+
+def without_split(name: str) -> str:
+    """`cats` for `cats_train` or `Test cats`."""
+    pieces = re.split(r"([ ._-]+)", name)
+    kept = "".join(piece for piece in pieces if piece.casefold() not in _SPLIT_WORDS)
+    return kept.strip(" ._-") or name
 
 
 def are_numbered(names: Collection[str]) -> bool:

@@ -1,8 +1,5 @@
 """Tables that come with a dataset: labels for its files, or names for its classes."""
 
-import csv
-import io
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,31 +8,8 @@ from classifier.data import names
 from classifier.data.label_columns import Column, labels_by_row
 from classifier.data.names import Split
 from classifier.data.reading import has_image_suffix
-from classifier.encoding import to_text
+from classifier.data.table_files import Rows
 from classifier.errors import DatasetError
-
-Rows = list[list[str]]
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-
-
-def parse(content: bytes) -> Rows:
-    """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
-    text = unicodedata.normalize("NFC", to_text(content))
-    lines = [line for line in text.splitlines() if line.strip()]
-    # The separator is judged from the rows at the end, where no title can mislead.
-    sample = "\n".join(lines[len(lines) // 2 :][-50:])
-    try:
-        separator = csv.Sniffer().sniff(sample, ",;\t| ").delimiter
-    except csv.Error:
-        separator = ","
-    try:
-        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
-        rows = [[cell.strip() for cell in row] for row in reader]
-    except csv.Error:
-        return []
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows if any(row)]
 
 
 class FileIndex:
@@ -75,7 +49,8 @@ class FileIndex:
 
     def has_sidecar(self, path: str) -> bool:
         """Whether this is `x.txt` for an image `x.jpg`: boxes or a caption, and no table."""
-        return path.lower().endswith(".txt") and self._stem(path[:-4]) in self._by_stem
+        name, _, suffix = path.lower().rpartition(".")
+        return suffix in ("txt", "json") and self._stem(name) in self._by_stem
 
     @staticmethod
     def _stem(path: str) -> str:
@@ -192,6 +167,10 @@ def read_class_names(rows: Rows, classes: Sequence[str]) -> dict[str, dict[str, 
             header[column] or f"Column {column + 1}": dict(zip(owners, cells, strict=True))
             for column, cells in enumerate(zip(*body, strict=True))
             if column != key_column and len(set(cells)) == len(cells)
-            if all(map(names.words, cells))
+            if all(map(_could_be_a_name, cells))
         }
     return {}
+
+
+def _could_be_a_name(cell: str) -> bool:
+    return bool(names.words(cell)) and not has_image_suffix(cell) and not cell.startswith("['")

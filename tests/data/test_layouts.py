@@ -35,6 +35,11 @@ def layout_of(paths, **corrections):
         (pets("my training photos", "final test"), ["train", "test"]),
         (pets("train/images", "test/images"), ["train", "test"]),
         (in_folders("cat/train", "cat/test", "dog/train", "dog/test"), ["train", "test"]),
+        (in_folders("cat_train", "cat_test", "Train dog", "test-dog"), ["train", "test"]),
+        (
+            in_folders("train/cat_train", "train/dog_train", "val/cat_val", "val/dog_val"),
+            ["train", "validation"],
+        ),
         (["cat/a/1.png", "cat/b/c/1.png", "dog/1.png", "dog/d/1.png"], ["train"]),
         (in_folders("cat/day1", "cat/day2", "dog/day1", "dog/day2", count=1), ["train"]),
         (in_folders("part1/cat", "part1/dog", "part2/cat", "part2/dog", count=1), ["train"]),
@@ -56,6 +61,8 @@ def test_classes_and_splits(paths, splits):
         ["shoes", "training shoes"],
         ["car", "plane", "train"],
         ["car", "train"],
+        ["freight train", "passenger train"],
+        ["blood test", "urine test"],
         ["images", "with_mask", "without_mask"],
         ["invalid", "unclear", "valid"],
         ["license plates", "readme"],
@@ -77,9 +84,16 @@ def test_a_flat_folder_is_unlabelled(train, flat):
     assert (layout.counts(), layout.unlabelled) == ({"train": PETS}, in_folders(flat))
 
 
-def test_a_flat_test_folder_beside_the_classes_is_unlabelled():
-    layout = layout_of(pets("") + in_folders("test"))
+@pytest.mark.parametrize("flat", ["test", "pred", "Unlabeled images"])
+def test_a_flat_test_folder_beside_the_classes_is_unlabelled(flat):
+    layout = layout_of(pets("") + in_folders(flat))
     assert (layout.counts(), len(layout.unlabelled)) == ({"train": PETS}, 2)
+
+
+@pytest.mark.parametrize("beside", ["figures", "docs/img"])
+def test_a_projects_other_pictures_are_listed_not_learnt(beside):
+    layout = layout_of(pets("project/data") + in_folders(f"project/{beside}"))
+    assert (layout.counts(), len(layout.skipped)) == ({"train": PETS}, 2)
 
 
 def test_file_names_label_a_flat_training_folder():

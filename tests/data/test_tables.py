@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import classifier
@@ -189,3 +191,34 @@ def test_a_table_that_cuts_across_the_folders_raises_the_question(tmp_path):
     with pytest.raises(DatasetError, match="or the table's"):
         classifier.inspect(folder)
     assert classifier.inspect(folder, labels_from="table").classes == ["cat", "red fox"]
+
+
+RECORDS = [{"file_name": name, "label": label, "by": None} for name, label in LABELS.items()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metadata.jsonl", "\r\n".join(map(json.dumps, RECORDS)) + "\r\n\r\n"),
+        ("labels.json", json.dumps(RECORDS, indent=2).encode("utf-8-sig")),
+        ("labels.json", json.dumps(LABELS)),
+        ("labels.json", json.dumps({name: [label] for name, label in LABELS.items()})),
+    ],
+)
+def test_json_gives_the_clean_dataset(tmp_path, name, content):
+    layout = inspect(tmp_path, content, name)
+    assert (layout.placed, layout.skipped) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize("content", [b"{", b"3", b"[1]", b"[]", b'{"a": {"b": 1}}', b"[" * 2000])
+def test_other_json_is_listed(tmp_path, content):
+    files = dict.fromkeys(in_folders("cat", "dog")) | {"info.json": content}
+    assert [file.path for file in classifier.inspect(write(tmp_path, files)).skipped] == [
+        "info.json"
+    ]
+
+
+def test_json_can_name_the_classes(tmp_path):
+    files = dict.fromkeys(in_folders("1", "2")) | {"names.json": b'{"2": "tulip", "1": "rose"}'}
+    [offered] = classifier.inspect(write(tmp_path, files)).other_names.values()
+    assert offered == {"1": "rose", "2": "tulip"}
