@@ -6,10 +6,11 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -43,6 +44,41 @@ def chromium(*flags: str) -> Iterator[Browser]:
         )
         yield browser
         browser.close()
+
+
+@contextmanager
+def standalone_chromium(
+    profile: Path, *flags: str
+) -> Iterator[tuple[psutil.Process, Callable[[], AbstractContextManager[Page]]]]:
+    """A browser that runs by itself, and a way to drive its one page for a while."""
+    port = free_port()
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    own = ["--headless", f"--remote-debugging-port={port}", f"--user-data-dir={profile}", *as_root]
+    command = [str(find_chromium()), *QUIET_CHROMIUM, *own, *flags, "about:blank"]
+
+    @contextmanager
+    def attach() -> Iterator[Page]:
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+            yield browser.contexts[0].pages[0]
+
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            _wait_for_port(process, port)
+            yield psutil.Process(process.pid), attach
+        finally:
+            process.terminate()
+
+
+def _wait_for_port(process: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    process.kill()
+    raise RuntimeError(f"It did not start: {process.args!r}")
 
 
 def free_port() -> int:
@@ -83,14 +119,7 @@ class Server:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
         )
-        deadline = time.monotonic() + 60
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return
-            time.sleep(0.02)
-        self.process.kill()
-        raise RuntimeError(f"The server did not start: {self._command}")
+        _wait_for_port(self.process, self.port)
 
 
 def choose(page: Page, label: str, option: str) -> None:

@@ -13,7 +13,7 @@ from playwright.sync_api import Page
 import classifier
 from benchmarks import fake_camera
 from benchmarks.common import Table, run_parts, scratch
-from benchmarks.harness import Server, chromium, enter, press, settle
+from benchmarks.harness import Server, chromium, enter, press, settle, standalone_chromium
 from benchmarks.responsiveness import REPEATS, repeated, report, text_of, wait_after
 
 _WARM_UP_MS = 8000  # A person's first look around, while the workers load.
@@ -159,20 +159,28 @@ def bench_camera(data: Path, work: Path) -> None:
 
 
 def bench_memory(data: Path, work: Path) -> None:
+    """Playwright lets go meanwhile: a browser that is being driven keeps a copy of each request."""
     table = Table("Memory through ten minutes of live prediction", "Minute", "App", "Browser")
-    with scratch() as home, Server(home) as server, chromium(*fake_camera.flags(work)) as browser:
-        teach_three_classes(page := browser.new_page(), server)
+    with (
+        scratch() as home,
+        Server(home) as server,
+        standalone_chromium(work / "profile", *fake_camera.flags(work)) as (browser, attach),
+    ):
+        with attach() as page:
+            teach_three_classes(page, server)
+            page.evaluate(f"() => {{ window.counting = ({_COUNT_ANSWERS})(600) }}")
         app, readings = psutil.Process(server.process.pid), []
         for minute in range(1, 11):
-            answers = len(page.evaluate(_COUNT_ANSWERS, 60))
-            browsers = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
-            readings.append(
-                [sum(p.memory_full_info().uss for p in each) / 1e6 for each in ([app], browsers)]
+            time.sleep(60)
+            groups = [app], [browser, *browser.children(recursive=True)]
+            readings.append([sum(p.memory_full_info().uss for p in each) / 1e6 for each in groups])
+            flat = all(
+                now < 1.1 * then for now, then in zip(readings[-1], readings[0], strict=True)
             )
-            flat = answers and all(
-                now < 1.2 * then for now, then in zip(readings[-1], readings[0], strict=True)
-            )
-            table.row(minute, *(f"{size:.0f} MB" for size in readings[-1]), met=bool(flat))
+            table.row(minute, *(f"{size:.0f} MB" for size in readings[-1]), met=flat)
+        with attach() as page:
+            answers = len(page.evaluate("window.counting"))
+        table.row("Predictions", answers, "", met=answers >= 10 * 600)
 
 
 if __name__ == "__main__":

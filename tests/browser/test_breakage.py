@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, open_tab, press, settle
+from benchmarks.harness import choose, enter, open_tab, press, settle
 from classifier.data.dataset import list_datasets
 from classifier.runs import queue
 from tests.builders import copy_of
@@ -77,3 +77,15 @@ def test_a_double_click_does_a_thing_once(page, shapes_folder, workspace):
     expect(page.get_by_role("button", name="Start the camera")).to_be_visible()
     assert [dataset.name for dataset in list_datasets(workspace)] == ["Webcam", "shapes"]
     assert len(classifier.list_runs()) == 1
+
+
+def test_a_number_out_of_range_starts_nothing(page, shapes):
+    page.goto("/train")
+    epochs = page.locator('input[aria-label="Epochs"]')
+    epochs.fill("99999")
+    press(page, "Start training")
+    expect(epochs).to_be_focused()
+    enter(page, "Epochs", 2)
+    press(page, "Start training")
+    expect(page.get_by_role("button", name="Continue")).to_be_visible()
+    assert [run.settings.epochs for run in classifier.list_runs()] == [2]
