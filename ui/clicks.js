@@ -8,7 +8,7 @@ window.beforeClick ??= (event) => {
   } else if (starts && mistyped) {
     // Such a number never reaches the server, which would train with the one before it.
     event.stopImmediatePropagation();
-    mistyped.reportValidity();
+    mistyped.focus();
   } else if (starts && innerWidth <= 640) {
     // On a phone the curves are below the form, out of sight.
     document.querySelector(".st-key-stage").scrollIntoView({ behavior: "smooth" });
