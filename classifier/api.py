@@ -1,27 +1,24 @@
 """The verbs that Python programs and the command line use."""
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from classifier import presets, projects
+from classifier import lookup, presets, projects
 from classifier.bases import store
 from classifier.data import health, importing, sources
-from classifier.data.dataset import Dataset, find_dataset
+from classifier.data.dataset import Dataset
 from classifier.data.editing import Editor
 from classifier.data.health import Finding
 from classifier.data.labelling import LabelSource
 from classifier.data.layout import Corrections, Layout
 from classifier.data.records import SplitPlan
-from classifier.data.samples import SAMPLES
 from classifier.errors import DatasetError, RunError
 from classifier.evaluation import exams
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
 from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
+from classifier.lookup import PathLike
 from classifier.models.catalog import BASES
 from classifier.parallel import Progress, no_progress
 from classifier.runs import queue
@@ -35,8 +32,6 @@ from classifier.workspace import Workspace
 if TYPE_CHECKING:
     from classifier.evaluation.metrics import Evaluation
 
-PathLike = str | os.PathLike[str]
-
 _POLL_SECONDS = 0.05
 
 
@@ -44,7 +39,7 @@ def inspect(
     data: PathLike, *, labels_from: LabelSource | None = None, progress: Progress = no_progress
 ) -> Layout:
     """What a folder, an archive or a bundled sample holds. Nothing is stored."""
-    with _open(data) as source:
+    with lookup.open_source(data) as source:
         return importing.inspect(source, Corrections(labels_from), progress)
 
 
@@ -72,13 +67,22 @@ def load_dataset(
         "keep_subfolders": keep_subfolders,
     }
     plan: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    if dataset := _imported(data, workspace):
+    corrections = Corrections(labels_from, names_column=class_names)
+    if dataset := lookup.imported(data, workspace):
+        if corrections != Corrections():
+            raise DatasetError(
+                f"'{dataset.name}' has its labels already. To read them another way, name its "
+                "folder or archive."
+            )
         if plan:
             Editor(dataset).resplit(**plan)
         return dataset
-    with _open(data) as source:
-        corrections = Corrections(labels_from, names_column=class_names)
-        return importing.import_source(workspace, source, corrections, SplitPlan(**plan), progress)
+    split_plan = SplitPlan().changed(plan)
+    with lookup.open_source(data) as source:
+        is_plain = not plan and corrections == Corrections()
+        if is_plain and (edited := lookup.edited_namesake(data, source, workspace)):
+            return edited
+        return importing.import_source(workspace, source, corrections, split_plan, progress)
 
 
 def check(dataset: Dataset) -> list[Finding]:
@@ -114,8 +118,15 @@ def train(
         return _see_through(run, spare, progress)
 
 
-def resume(run: Run, epochs: int, *, progress: Progress = no_progress) -> Run:
+def resume(
+    run: Run | str,
+    epochs: int,
+    *,
+    workspace: Workspace | None = None,
+    progress: Progress = no_progress,
+) -> Run:
     """Train a finished, stopped or interrupted run for more epochs, and wait for it."""
+    run = _run(run, workspace)
     with Spare() as spare:
         spare.warm(not run.settings.is_pretrained)
         queue.resume(run, epochs)
@@ -154,6 +165,7 @@ def evaluate(
     data: Dataset | PathLike | None = None,
     *,
     split: exams.OwnSplit | None = None,
+    labels_from: LabelSource | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
 ) -> "Evaluation":
@@ -163,9 +175,11 @@ def evaluate(
     run = _run(run, workspace)
     if data is None:
         exam = exams.own_exam(run, split or exams.own_splits(run)[0])
+    elif split:
+        raise DatasetError("A split is one of the run's own. Give a split or data, not both.")
     else:
         if not isinstance(data, Dataset):
-            data = _imported(data, run.workspace) or _import_test_set(data, run.workspace, progress)
+            data = lookup.test_set(data, labels_from, run.workspace, progress)
         exam = exams.further_exam(run, data, progress)
     return Evaluation(exam, run.classes, run.threshold)
 
@@ -210,31 +224,8 @@ def fetch_bases(
     return [base.name for base in bases]
 
 
-def _imported(data: PathLike, workspace: Workspace) -> Dataset | None:
-    is_source = os.path.exists(sources.typed_path(data)) or data in SAMPLES  # noqa: PTH110
-    return None if is_source else find_dataset(workspace, os.fspath(data))
-
-
-def _import_test_set(data: PathLike, workspace: Workspace, progress: Progress) -> Dataset:
-    with _open(data) as source:
-        corrections = Corrections(test_set=source.name)
-        source.name += " (test set)"
-        return importing.import_source(workspace, source, corrections, SplitPlan(), progress)
-
-
 def _run(run: Run | str, workspace: Workspace | None) -> Run:
     return load_run(run, workspace=workspace) if isinstance(run, str) else run
-
-
-@contextmanager
-def _open(data: PathLike) -> Iterator[sources.Source]:
-    path = sources.typed_path(data)
-    if projects.is_project(path):
-        raise DatasetError(f"'{path}' is a project file. Use 'open', then its dataset's name.")
-    sample = None if os.path.exists(path) else SAMPLES.get(os.fspath(data))  # noqa: PTH110
-    with sources.open_path(sample.path if sample else path) as source:
-        source.credit = sample.credit if sample else ""
-        yield source
 
 
 def _see_through(run: Run, spare: Spare, progress: Progress) -> Run:

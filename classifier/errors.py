@@ -48,4 +48,6 @@ class NewerFormatError(StorageError):
 def explain(error: WorkbenchError | OSError) -> str:
     if isinstance(error, WorkbenchError):
         return str(error)
+    if isinstance(error, FileNotFoundError) and error.filename:
+        return f"There is no file or folder at '{error.filename}'. Check the spelling."
     return f"{error.strerror or error}. Check the free disk space, and the folder's permissions."

@@ -40,6 +40,7 @@ class _Index(Document):
 def save(dataset: Dataset, path: Path, progress: Progress) -> None:
     if path.exists() and not (path.is_file() and is_project(path)):
         raise StorageError(f"'{path}' exists, and is not a project file. Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch, scratch.open("wb") as stream:
         write(dataset, stream, progress)
 

@@ -24,12 +24,15 @@ _GUESTS = "guest-workspaces"
 class Workspace:
     root: Path
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "root", Path(self.root).expanduser().absolute())
+
     @classmethod
     def default(cls) -> Self:
         home = os.environ.get("CNN_WORKBENCH_HOME") or platformdirs.user_data_dir(
             "cnn-workbench", appauthor=False
         )
-        return cls(Path(home).expanduser().absolute())
+        return cls(Path(home))
 
     @property
     def datasets(self) -> Path:
@@ -43,7 +46,7 @@ class Workspace:
     def bases(self) -> Path:
         """Pretrained networks, which the guests of a server share with its owner."""
         if elsewhere := os.environ.get("CNN_WORKBENCH_BASES"):
-            return Workspace(Path(elsewhere).expanduser().absolute())._folder("")
+            return Workspace(Path(elsewhere))._folder("")
         return self.host._folder("bases")
 
     @property

@@ -2,7 +2,7 @@ import streamlit as st
 
 from ui import compare_view, first_steps, map_view, mistakes_view, scores_view, session
 
-runs = session.trained_runs()
+runs = session.trained_runs(or_training=True)
 if not runs:
     st.title("Evaluate", anchor=False)
     first_steps.no_model("Evaluating")
@@ -12,6 +12,9 @@ header = st.container(horizontal=True, vertical_alignment="bottom")
 with header:
     st.title("Evaluate", anchor=False, width="content")
     run = session.run_picker(runs)
+if not run.has_model:
+    first_steps.wait_for(run)
+    st.stop()
 
 title, body = session.tabs("evaluate", ["Scores", "Mistakes", "Wrong labels", "Map", "Compare"])
 if title in ("Scores", "Mistakes"):
@@ -28,4 +31,4 @@ with body:
         case "Map":
             map_view.show(run)
         case "Compare":
-            compare_view.show(run, runs)
+            compare_view.show(run, [each for each in runs if each.has_model])

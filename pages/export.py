@@ -2,7 +2,7 @@ import streamlit as st
 
 from ui import export_view, first_steps, session
 
-runs = session.trained_runs()
+runs = session.trained_runs(or_training=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Export", anchor=False, width="content")
     run = session.run_picker(runs) if runs else None
@@ -13,7 +13,9 @@ with rest:
     if run and not run.settings.is_pretrained:
         export_view.code(run)
 with model:
-    if run:
+    if not run:
+        first_steps.no_model("Exporting")
+    elif run.has_model:
         export_view.model(run)
     else:
-        first_steps.no_model("Exporting")
+        first_steps.wait_for(run)

@@ -20,7 +20,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
     model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
 run = model if isinstance(model, Run) else None
-if run and not run.files.manifest.exists():
+if run and not run.has_model:
     first_steps.wait_for(run)
     st.stop()
 if not run:
@@ -28,16 +28,15 @@ if not run:
 predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
 
 title, _ = session.tabs("predict", ["Photos", "Camera", "Look inside"])
-if title == "Camera":
-    camera.live(run.id if run else IMAGENET)
-    st.stop()
 uploads = session.uploader(
     "Drop one image, many, or a zip",
     accept_multiple_files=True,
     key="photos",
     help="Photos in any common format. They are not stored unless you add them to the dataset.",
 )
-if title == "Look inside":
+if title == "Camera":
+    camera.live(run.id if run else IMAGENET)
+elif title == "Look inside":
     inside_view.show(predictor, run, uploads)
 elif uploads:
     prediction_view.of_uploads(predictor, run, uploads)

@@ -28,6 +28,7 @@ with controls:
     st.title("Train", anchor=False)
     if draft:
         settings_form.show(draft)
+        draft.keep_in_address()
     elif dataset:
         first_steps.too_few_images(dataset)
     else:

@@ -36,6 +36,10 @@ def photos(shapes_folder, tmp_path_factory):
     sideways[274] = 6
     picture.resize((1900, 1400)).save(folder / "phone.jpg", exif=sideways)
     picture.save(folder / "phone.heic")
+    picture.save(folder / "broken-profile.jpg", icc_profile=b"broken")
+    Image.fromarray(np.asarray(picture.convert("L"), np.int32) * 8 - 999).save(
+        folder / "signed.tif"
+    )
     Image.fromarray(np.asarray(picture.convert("L"), np.uint16) * 16).save(folder / "12-bit.png")
     picture.putalpha(Image.linear_gradient("L").resize(picture.size))
     picture.save(folder / "faded.png")

@@ -105,6 +105,8 @@ def _open_project(upload: UploadedFile) -> None:
     with _attempt() as progress:
         dataset = projects.open_stream(session.workspace(), upload.name, upload, progress)
         session.choose("dataset", dataset.id)
+        if newest := next((r for r in session.runs() if r.info.dataset_id == dataset.id), None):
+            session.choose("run", newest.id)
         _close_panel()
 
 

@@ -76,8 +76,7 @@ def record(dataset: Dataset) -> None:
 
 def _go_live(dataset: Dataset) -> None:
     draft = Draft.of_session(dataset, None)
-    if not draft.settings.is_pretrained:
-        draft.use_preset("fast")
+    draft.use_preset("fast")
     draft.start()
     session.open_tab("predict", "Camera")
     st.switch_page("pages/predict.py")

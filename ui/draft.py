@@ -30,21 +30,27 @@ class Draft:
         draft: Draft | None = st.session_state.get("draft")
         if draft is None:
             draft = st.session_state["draft"] = cls(dataset)
-            if run and run.info.dataset_id == dataset.id:  # As it was before a refresh.
+            if "preset" in st.query_params:  # From a link, or from before a refresh.
+                with errors.shown():
+                    draft._take_query()
+            elif run and run.info.dataset_id == dataset.id:
                 draft.copy_from(run)
         if draft.dataset.id != dataset.id:
             draft.revision += 1
         draft.dataset = dataset
-        if "preset" in st.query_params:
-            with errors.shown():
-                draft._take_query()
         return draft
+
+    def keep_in_address(self) -> None:
+        if any(st.query_params.get(name) != value for name, value in self._query().items()):
+            st.query_params.update(self._query())
 
     def as_query(self, dataset_id: str) -> str:
         """For a link that opens Train with these settings."""
         named = {"dataset": dataset_id, "handout": dataset_id} if dataset_id else {}
-        changes = json.dumps(self.changes, separators=(",", ":"))
-        return urlencode(named | {"preset": self.preset, "settings": changes})
+        return urlencode(named | self._query())
+
+    def _query(self) -> dict[str, str]:
+        return {"preset": self.preset, "settings": json.dumps(self.changes, separators=(",", ":"))}
 
     def _take_query(self) -> None:
         preset, written = st.query_params.pop("preset"), st.query_params.pop("settings", "{}")

@@ -4,14 +4,13 @@ import streamlit as st
 
 from classifier import projects
 from classifier.config import Settings
-from classifier.data.dataset import find_dataset
+from classifier.data.dataset import list_datasets
 from classifier.exporting import exports
 from classifier.exporting.formats import FORMATS
 from classifier.exporting.script import keras_script
 from classifier.parallel import no_progress
 from classifier.runs.run import Run
 from ui import downloads, errors, server, session
-from ui.text import literal
 
 
 def model(run: Run) -> None:
@@ -39,14 +38,24 @@ def model(run: Run) -> None:
 
 
 def project(run: Run | None) -> None:
-    dataset = find_dataset(run.workspace, run.info.dataset_id) if run else session.current_dataset()
-    if not dataset:
+    datasets = {dataset.id: dataset for dataset in list_datasets(session.workspace())}
+    if not datasets:
         return
+    wanted = run.info.dataset_id if run else session.chosen("dataset")
     with st.card("The whole project", icon=":material/folder_zip:", height="content"):
         st.write(
-            f"**{literal(dataset.name)}** with its edits and runs, in one file. Open it on another "
-            "computer under Explore, Add a dataset."
+            "A dataset with its edits and runs, in one file. Open it on another computer under "
+            "Explore, Add a dataset."
         )
+        chosen = st.selectbox(
+            "Dataset",
+            datasets,
+            list(datasets).index(wanted) if wanted in datasets else 0,
+            lambda key: datasets[key].name,
+            key=f"project_of_{wanted}",
+            label_visibility="collapsed",
+        )
+        dataset = datasets[chosen]
         downloads.button(
             "Download the project",
             dataset.name + projects.SUFFIX,

@@ -5,7 +5,7 @@ import streamlit as st
 from classifier import api
 from classifier.data.dataset import Dataset
 from classifier.data.samples import DEFAULT_SAMPLE
-from classifier.runs.queue import active_runs, activity
+from classifier.runs.queue import activity
 from classifier.runs.run import Run
 from ui import session
 from ui.draft import Draft
@@ -33,9 +33,6 @@ def too_few_images(dataset: Dataset) -> None:
 
 
 def no_model(doing: str) -> None:
-    if waiting := active_runs(session.workspace()):
-        wait_for(waiting[0])
-        return
     st.write(f"{doing} takes a trained model, and there is none yet.")
     if st.button("Train one on the sample", type="primary", icon=":material/play_arrow:"):
         draft = Draft.of_session(use_sample(), None)
@@ -53,7 +50,7 @@ def wait_for(run: Run) -> None:
 
 @st.fragment(run_every=0.4)
 def _progress(run: Run) -> None:
-    if run.files.manifest.exists():
+    if run.has_model:
         st.rerun()
     if not run.is_active:
         st.switch_page("pages/train.py")  # Which says what went wrong.

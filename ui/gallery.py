@@ -51,12 +51,16 @@ def show(dataset: Dataset) -> None:
         shown = paging.page_of(found, _PAGE_SIZE, f"gallery_{view}")
 
     key = f"picked_{view}_{dataset.contents.edits}"
+    everything = False
     with st.container(horizontal=True, vertical_alignment="center"):
         if not found:
             st.write("No image matches. Excluded images are under **Show**.")
         elif not dataset.about.handed_out:
-            _actions(dataset, found, key)
-    picker.show({image.id: figure(dataset, image) for image in shown}, key)
+            everything = st.checkbox(f"Select all {count(len(found), 'image')}", key=f"all_{key}")
+            ids = picker.picked(key)
+            chosen = found if everything else [image for image in found if image.id in ids]
+            edits.selection_actions(dataset, chosen, key, restoring=found[0].excluded)
+    picker.show({image.id: figure(dataset, image) for image in shown}, key, everything)
 
 
 def _pools(dataset: Dataset) -> dict[str, Sequence[ImageRecord]]:
@@ -66,10 +70,3 @@ def _pools(dataset: Dataset) -> dict[str, Sequence[ImageRecord]]:
         **{filter_for(f): f.images for f in health.check(dataset) if f.to_exclude},
     }
     return {_ALL: dataset.snapshot.images} | {title: pool for title, pool in pools.items() if pool}
-
-
-def _actions(dataset: Dataset, found: Sequence[ImageRecord], key: str) -> None:
-    ids = picker.picked(key)
-    everything = st.checkbox(f"Select all {count(len(found), 'image')}", key=f"all_{key}")
-    chosen = found if everything else [image for image in found if image.id in ids]
-    edits.selection_actions(dataset, chosen, key, restoring=found[0].excluded)

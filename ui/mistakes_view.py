@@ -121,4 +121,6 @@ def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -
                     draft.start()
                     st.switch_page("pages/train.py")
             edits.undo_button(dataset)
+        elif dataset.id != run.info.dataset_id:
+            edits.undo_button(dataset)
     picker.show(cells, key)

@@ -14,7 +14,10 @@ export default function ({ data, parentElement, setStateValue }) {
   }
   const buttons = [...grid.element.querySelectorAll("button")];
   const paint = () => {
-    for (const button of buttons) button.ariaPressed = grid.picked.has(button.value);
+    for (const button of buttons) {
+      button.ariaPressed = data.everything || grid.picked.has(button.value);
+      if (!data.single) button.disabled = data.everything;
+    }
   };
   buttons.forEach((button, position) => {
     button.onclick = ({ shiftKey }) => {

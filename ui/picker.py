@@ -15,10 +15,11 @@ def picked(key: str) -> set[int]:
     return set(map(int, st.session_state.get(key, {}).get("picked") or ()))
 
 
-def show(cells: Mapping[int, Html], key: str) -> None:
+def show(cells: Mapping[int, Html], key: str, everything: bool = False) -> None:
+    """With `everything`, all show as selected, and none can be clicked."""
     buttons = (tag("button", cell, value=number, cls="wb-pick") for number, cell in cells.items())
     html = tag("div", *buttons, cls="wb-grid", style="--cell:125px")
-    _mount({"html": html, "picked": [str(number) for number in picked(key)]}, key)
+    _mount({"html": html, "picked": list(map(str, picked(key))), "everything": everything}, key)
 
 
 def clicked(key: str) -> str | None:

@@ -45,6 +45,7 @@ def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[Uploaded
             _download(lambda: predictions)
             if dataset and not dataset.about.handed_out:
                 _teach(dataset, source, [each.path for each in shown if not each.error])
+        edits.show_report()
         if not all(prediction.pictures or prediction.error for prediction in shown):
             page = source.only(prediction.path for prediction in shown)
             shown = list(predictor.predict_source(page, with_pictures=True))
@@ -88,7 +89,7 @@ def _teach(dataset: Dataset, source: sources.Source, paths: Sequence[str]) -> No
         if st.form_submit_button("Add to the dataset", type="primary"):
             if chosen and label:
                 edits.add_images(dataset, source.only(chosen), label)
-                edits.show_report()
+                session.choose("dataset", dataset.id)  # It is the one to train again.
             else:
                 st.warning("Pick at least one image, and a class.")
 

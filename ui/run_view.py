@@ -118,8 +118,8 @@ def _result(run: Run, outcome: Outcome) -> None:
             st.metric(
                 f"Unleaked {split}",
                 percent(score.accuracy),
-                help=f"Without {count(score.leaked, f'{split} image')} that the network also "
-                f"trained on. This is the truer score, on the other {score.images:,}.",
+                help=f"Without {count(score.leaked, f'{split} image')} that the model was also "
+                f"made with. This is the truer score, on the other {score.images:,}.",
             )
         st.metric("Epochs", outcome.epochs)
 

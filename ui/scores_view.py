@@ -26,6 +26,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
         titles,
         format_func=titles.__getitem__,
         key=f"on_{run.id}",
+        persist_state="session",
         width=220,
         label_visibility="collapsed",
     )

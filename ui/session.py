@@ -54,7 +54,7 @@ def dataset_picker(current: Dataset, **options: Any) -> None:
 
 def trained_runs(or_training: bool = False) -> list[Run]:
     active = {run.id for run in active_runs(workspace())} if or_training else set()
-    return [run for run in runs() if run.files.manifest.exists() or run.id in active]
+    return [run for run in runs() if run.has_model or run.id in active]
 
 
 def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:

@@ -9,7 +9,8 @@ from ui import access, errors
 
 _SHEETS = (ASSETS / "markup.css", Path(__file__).with_name("style.css"))
 _STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"
-_SCRIPT = f"<script>{Path(__file__).with_name('clicks.js').read_text('utf-8')}</script>"
+_SCRIPTS = (Path(__file__).with_name(name) for name in ("clicks.js", "history.js"))
+_SCRIPT = f"<script>{''.join(script.read_text('utf-8') for script in _SCRIPTS)}</script>"
 _PAGES = {
     "explore": "photo_library",
     "train": "monitoring",

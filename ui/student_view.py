@@ -36,6 +36,7 @@ def _submit() -> None:
             "Run",
             runs,
             format_func=lambda key: f"{runs[key].name} · {percent(runs[key].validation_accuracy)}",
+            key="run_to_submit",  # Without one, a run that finishes meanwhile would be picked.
         )
         name = st.text_input("Your name, for the leaderboard", max_chars=MAX_NAME_LENGTH)
         if st.form_submit_button("Submit", type="primary"):

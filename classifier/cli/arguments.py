@@ -70,13 +70,6 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     for knob in Settings.knobs().values():
         _add_setting(settings, knob)
 
-    for reader in (inspect, check, train):
-        reader.add_argument(
-            "--labels-from",
-            choices=("folders", "inner-folders", "file-names", "table"),
-            help="where the labels are, if the guess is wrong",
-        )
-
     resume = command("continue", "train a run for more epochs")
     resume.add_argument("run", metavar="RUN", help=_RUN_HELP)
     resume.add_argument("--epochs", type=int, required=True, help="how many more")
@@ -93,6 +86,13 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     where.add_argument("--split", choices=("validation", "test"), help="default: test, if any")
     evaluate.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML report")
 
+    for reader in (inspect, check, train, evaluate):
+        reader.add_argument(
+            "--labels-from",
+            choices=("folders", "inner-folders", "file-names", "table"),
+            help="where the labels are, if the guess is wrong",
+        )
+
     export = command("export", "write a checked copy of a model, with an example of its use")
     export.add_argument("run", metavar="RUN", help=_RUN_HELP)
     export.add_argument(
@@ -106,7 +106,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     code.add_argument("run", metavar="RUN", help=_RUN_HELP)
 
     save = command("save", "write a dataset, with its edits and runs, as one project file")
-    save.add_argument("data", metavar="DATA", help=_DATASET_HELP)
+    save.add_argument("data", metavar="DATA", help="an imported dataset's name, or its source")
     save.add_argument("file", metavar="FILE", help="such as pets.cnnproject")
     command("open", "add a project file's dataset and runs").add_argument("file", metavar="FILE")
 

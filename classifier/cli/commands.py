@@ -4,14 +4,15 @@ import io
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from typing import Any
 
-from classifier import api, presets
+from classifier import api, lookup, presets
 from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import ProgressBars, printable, table
 from classifier.config import Settings
+from classifier.data.dataset import Dataset
 from classifier.errors import ImageError
 from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
@@ -91,11 +92,8 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             labels_from=arguments.labels_from,
             progress=progress,
         )
-        if skipped := len(dataset.contents.skipped):
-            print(f"\nFiles skipped: {skipped}. 'inspect' gives the reasons.", file=sys.stderr)
-        for name in dataset.snapshot.split_facts.broken_classes:
-            note = f"'{printable(name)}' is one group of look-alikes, so it had to be split."
-            print(f"{note} Its validation score will be too high.", file=sys.stderr)
+        for note in _notes_on(dataset):
+            print(f"\n{printable(note)}", file=sys.stderr)
         run = api.train(
             dataset,
             preset,
@@ -105,6 +103,21 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             **changes,
         )
     return _describe(run)
+
+
+def _notes_on(dataset: Dataset) -> Iterator[str]:
+    if skipped := len(dataset.contents.skipped):
+        yield f"Files skipped: {skipped}. 'inspect' gives the reasons."
+    if unlabelled := dataset.images(None):
+        yield f"Images with no label: {len(unlabelled)}, such as '{unlabelled[0].path}'."
+    for name in dataset.classes:
+        if not dataset.counts["train"].get(name):
+            yield f"'{name}' has no training images, so it can't be learnt. Check its spelling."
+    for name in dataset.snapshot.split_facts.broken_classes:
+        yield (
+            f"'{name}' is one group of look-alikes, so it had to be split. Its validation score "
+            "will be too high."
+        )
 
 
 def _continue(arguments: Namespace, progress: Progress) -> Output:
@@ -140,7 +153,13 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
     from classifier.evaluation import advice, report
 
     run = api.load_run(arguments.run)
-    result = api.evaluate(run, arguments.data, split=arguments.split, progress=progress)
+    result = api.evaluate(
+        run,
+        arguments.data,
+        split=arguments.split,
+        labels_from=arguments.labels_from,
+        progress=progress,
+    )
     if arguments.report:
         arguments.report.write_text(report.as_html(run, result), encoding="utf-8")
     rows = [[name, *map(_shown, astuple(score))] for name, score in result.per_class.items()]
@@ -165,15 +184,18 @@ def _code(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _save(arguments: Namespace, progress: Progress) -> Output:
-    dataset = api.load_dataset(arguments.data, progress=progress)
+    dataset = lookup.stored(arguments.data, Workspace.default())
     api.save_project(dataset, arguments.file, progress=progress)
-    return {"file": arguments.file}, printable(f"Wrote {arguments.file}.")
+    return _describe_project("Saved", dataset)
 
 
 def _open(arguments: Namespace, progress: Progress) -> Output:
-    dataset = api.open_project(arguments.file, progress=progress)
+    return _describe_project("Opened", api.open_project(arguments.file, progress=progress))
+
+
+def _describe_project(done: str, dataset: Dataset) -> Output:
     runs = [run.name for run in api.list_runs() if run.info.dataset_id == dataset.id]
-    text = f"Opened '{dataset.name}', with {count(len(runs), 'run')}."
+    text = f"{done} '{dataset.name}', with {count(len(runs), 'run')}."
     return {"dataset": dataset.name, "runs": runs}, printable(text)
 
 

@@ -104,6 +104,8 @@ class Dataset:
 
     def images(self, split: Split | None) -> list[ImageRecord]:
         """The images of a split, or with None the unlabelled ones."""
+        if split not in (None, *SPLITS):
+            raise DatasetError(f"There is no split '{split}'. Choose from {', '.join(SPLITS)}.")
         return self.snapshot.by_split[split]
 
     def rename(self, name: str) -> None:

@@ -7,14 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from classifier.data import intake, names, splits
 from classifier.data.dataset import CONTENTS_FILE, Dataset
 from classifier.data.duplicates import FINGERPRINT, mark_duplicates
 from classifier.data.layout import MAX_CLASSES, Skipped
 from classifier.data.pixels import pixel_cache
-from classifier.data.records import Contents, ImageRecord, SplitPlan
+from classifier.data.records import Contents, ImageRecord
 from classifier.data.sources import Source
 from classifier.errors import DatasetError
 from classifier.parallel import Progress, no_progress
@@ -77,12 +75,7 @@ class Editor:
     def resplit(self, **changes: Any) -> None:
         """Change fields of the `SplitPlan`. Runs keep the split that they had."""
         with self._locked() as contents:
-            try:
-                plan = SplitPlan.model_validate({**contents.plan.model_dump(), **changes})
-            except ValidationError:
-                fields = ", ".join(SplitPlan.model_fields)
-                raise DatasetError(f"A split can't have {changes}. It takes {fields}.") from None
-            self._store("Split the images again", plan=plan)
+            self._store("Split the images again", plan=contents.plan.changed(changes))
 
     def add_images(
         self, source: Source, label: str, progress: Progress = no_progress, burst: str = ""

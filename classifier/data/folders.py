@@ -91,10 +91,13 @@ def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
     level = root.unwrapped()
     children = list(level.children.values())
     inner = [folder for child in children for folder in child.children.values()]
-    if paired := _class_and_split_folders(children) or _class_and_split_folders(inner):
+    if paired := _class_and_split_folders(children):
+        others = level.without(part.folder for part in paired).children.values()
+        return paired + [Part(other, "unlabelled") for other in others]
+    if (paired := _class_and_split_folders(inner)) and len(paired) == len(inner):
         return paired
     if splits := _split_folders(children, in_table):
-        parts = [Part(child, names.split_named(child.name) or "train", True) for child in splits]
+        parts = [Part(child, _role_among(child, splits), True) for child in splits]
         rest = level.without(splits)
         if any(part.role == "train" for part in parts):
             # `seg_pred` is there to be classified; another tree of folders is anyone's guess.
@@ -136,6 +139,14 @@ def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
     return [Part(level, "train", named)]
 
 
+def _role_among(folder: Folder, splits: list[Folder]) -> Role:
+    if not names.joins_splits(folder.name):
+        return names.split_named(folder.name) or "train"
+    # Beside `train`, the folder `train_valid` holds its images again.
+    others = (other.name for other in splits if not names.joins_splits(other.name))
+    return "ignored" if "train" in map(names.split_named, others) else "train"
+
+
 def _class_and_split_folders(siblings: list[Folder]) -> list[Part]:
     """Flat folders that each name a class and a split, as `cats_train` does."""
     parts = [
@@ -146,7 +157,7 @@ def _class_and_split_folders(siblings: list[Folder]) -> list[Part]:
     ]
     trained = {names.class_key(str(part.label)) for part in parts if part.role == "train"}
     held_out = {names.class_key(str(part.label)) for part in parts if part.role != "train"}
-    return parts if len(parts) == len(siblings) and len(trained & held_out) > 1 else []
+    return parts if len(trained & held_out) > 1 else []
 
 
 def _only_container(siblings: list[Folder]) -> list[Folder]:

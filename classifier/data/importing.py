@@ -35,8 +35,7 @@ def import_source(
     progress: Progress = no_progress,
 ) -> Dataset:
     """Import a source, or return the dataset that already holds exactly this."""
-    listed = [(file.path, file.size, file.stamp) for file in source.files]
-    origin = hashlib.sha256(repr((source.name, listed, corrections, plan)).encode()).hexdigest()
+    origin = f"{_source_key(source)}/{_key_of(corrections, plan)}"
     for dataset in list_datasets(workspace):
         with suppress(StorageError):
             if dataset.about.origin == origin and not dataset.contents.edits:
@@ -46,6 +45,20 @@ def import_source(
         return staged.commit(source.name, corrections, plan, origin)
     finally:
         staged.discard()
+
+
+def imports_of(workspace: Workspace, source: Source) -> list[Dataset]:
+    """The datasets made from these very files, with any options and edits; newest first."""
+    key = _source_key(source)
+    return [d for d in list_datasets(workspace) if (d.about.origin or "").startswith(key)]
+
+
+def _source_key(source: Source) -> str:
+    return _key_of(source.name, [(file.path, file.size, file.stamp) for file in source.files])
+
+
+def _key_of(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
 def create_empty(workspace: Workspace, name: str) -> Dataset:

@@ -19,7 +19,7 @@ _LABEL_WORDS = (
     "breed",
     "tags",
 )
-_QUALIFIERS = {"id", "name", "index", "number"}
+_QUALIFIERS = {"id", "name", "index", "number", "text"}
 _YES, _NO = {"1", "1.0", "1,0", "true"}, {"0", "0.0", "0,0", "false", ""}
 
 
@@ -42,6 +42,12 @@ class Column(NamedTuple):
         return bool(self.title) and self.values <= _YES | _NO
 
 
+def mentions_labels(title: str) -> bool:
+    """True for `true_label` and `class_id`, but not for `label_source`."""
+    words = [word for word in names.words(title) if word not in _QUALIFIERS]
+    return bool(words) and words[-1] in _LABEL_WORDS
+
+
 def labels_by_row(
     path: str, columns: list[Column], rows: int, folders: Collection[str]
 ) -> tuple[list[list[str]], bool]:
@@ -50,13 +56,14 @@ def labels_by_row(
     stated = [c for word in _LABEL_WORDS for c in columns if c.label_word == word]
     stated = stated or [c for c in columns if not c.is_flag and c.values <= set(folders)]
     flags = [column for column in columns if column.is_flag]
-    if len(flags) > 1 and (not stated or (len(stated) > 1 and all(c.is_flag for c in stated))):
-        return [
-            [c.title for c in flags if c.cells[n].casefold() in _YES] for n in range(rows)
-        ], False
-
-    hinted = [c for c in columns if set(names.words(c.title)) & set(_LABEL_WORDS)]
     repeating = [column for column in columns if len(column.values) < rows]
+    if len(flags) > 1 and (not stated or (len(stated) > 1 and all(c.is_flag for c in stated))):
+        raised = [[c.title for c in flags if c.cells[n].casefold() in _YES] for n in range(rows)]
+        # Flags that leave many rows out are remarks, if another column could be the labels.
+        if sum(map(bool, raised)) >= 0.9 * rows or all(c.is_flag for c in repeating):
+            return raised, False
+
+    hinted = [column for column in columns if mentions_labels(column.title)]
     candidates = stated or hinted or repeating or columns
     if not candidates:
         return [[] for _ in range(rows)], False
@@ -87,13 +94,17 @@ def _split_cells(column: Column) -> list[list[str]]:
         return [part for p in re.split(separator, cell) if (part := p.strip(" '\""))]
 
     company = Counter(part for cell in distinct for part in parts(cell, ","))
+    mostly_lists = 2 * sum("," in cell for cell in distinct) > len(distinct)
 
     def labels(cell: str) -> list[str]:
         if re.fullmatch(r"\[.*\]", cell):
             return parts(cell[1:-1], ",")
         if re.search("[;|]", cell):
             return parts(cell, "[;|]")
-        if "," in cell and any(company[part] > 1 for part in parts(cell, ",")):
+        if "," in cell and any(
+            part.casefold() in alone or (mostly_lists and company[part] > 1)
+            for part in parts(cell, ",")
+        ):
             return parts(cell, ",")
         if column.label_word == "tags" or set(cell.casefold().split()) <= alone:
             return cell.split()

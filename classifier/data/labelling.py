@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import chain
 from typing import Literal
 
 from classifier.data import names
@@ -64,13 +65,21 @@ def guess_source(
 
     inner = max((folder.subfolders() for folder in outer), key=len)
     alike = sum(not folder.images and folder.subfolders() == inner for folder in outer)
-    if len(inner) < 2 or 2 * alike <= len(outer):
+    if len(inner) < 2 or (2 * alike <= len(outer) and not _repeat_a_few_names(outer)):
         return "folders", None
     if numbered != names.are_numbered(inner):
         return "inner-folders" if numbered else "folders", None
     if all(part.named for part in training):
         return "folders", None
     return "folders", _doubt("the outer folders", outer_names, "the inner ones", inner)
+
+
+def _repeat_a_few_names(outer: list[Folder]) -> bool:
+    """As with a folder for each person, who need not have an image of every class."""
+    inside = [set(map(names.class_key, folder.children)) for folder in outer if not folder.images]
+    common = {name for name, folders in Counter(chain(*inside)).items() if folders > 1}
+    fitting = sum(bool(own & common) for own in inside)
+    return 1 < len(common) < fitting and fitting >= 0.8 * len(outer)
 
 
 def _cuts_across(labels: dict[str, str], folders: list[Folder]) -> bool:

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, get_args
 
-from classifier.data import labelling, names, tables
+from classifier.data import labelling, names, table_sets, tables
 from classifier.data.folders import Folder, Part, Role, find_parts
 from classifier.data.labelling import LabelSource
 from classifier.data.names import SPLITS, Split, natural_order, some_of
@@ -15,6 +15,7 @@ from classifier.data.table_files import Rows
 from classifier.errors import DatasetError
 
 MAX_CLASSES = 1000
+_NOT_A_TABLE = "It is not an image, or a table of these images."
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Corrections:
     """Name the classes from this column of a table that came with them."""
     test_set: str | None = None
     """Only for testing, where one class is enough. It names the class of a flat folder."""
+
+    def __post_init__(self) -> None:
+        if self.labels_from not in (None, *get_args(LabelSource)):
+            choices = ", ".join(get_args(LabelSource))
+            raise DatasetError(
+                f"Labels can't come from '{self.labels_from}'. Choose from {choices}."
+            )
 
 
 @dataclass
@@ -101,6 +109,7 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
         for path, rows in listing.tables.items()
         if (table := tables.read_labels(path, rows, index))
     }
+    table_sets.keep_one_set_of_labels(label_tables)
     tabled = {image for table in label_tables.values() for image in table.labels}
     parts = find_parts(Folder.tree(listing.images), tabled.__contains__)
     parts = [_with_role(part, corrections.roles.get(part.folder.path, part.role)) for part in parts]
@@ -110,13 +119,14 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
 
     label_part = labelling.labeller(layout.labels_from, training, label_tables.values())
     by_table = layout.labels_from == "table"
-    table_splits = {i: s for t in label_tables.values() for i, s in t.splits.items()}
+    table_splits = table_sets.splits_of(label_tables)
     if (
         not by_table
         and "train" not in table_splits.values()
         and len(table_splits) == len(listing.images)
     ):
         table_splits = {}  # A list of every file is no split, whatever it is called.
+    is_undivided = sum(part.role in SPLITS for part in parts) == 1
     for part in parts:
         if part.role == "ignored":
             reason = f"The folder '{part.folder.path}' is not one of the dataset's splits."
@@ -124,7 +134,7 @@ def understand(listing: Listing, corrections: Corrections) -> Layout:
         elif part.role != "unlabelled":
             for image, label in label_part(part).items():
                 # A publisher's lists of files divide a folder that isn't divided itself.
-                divisible = part.role == "train" and (by_table or len(parts) == 1)
+                divisible = part.role == "train" and (by_table or is_undivided)
                 stated = table_splits.get(image) if divisible else None
                 layout.placed[image] = (label, stated or part.role)
 
@@ -229,13 +239,15 @@ def _account_for_the_rest(
         if offered := tables.read_class_names(rows, layout.found_classes):
             layout.other_names |= offered
         if table and layout.labels_from == "table":
+            if table.holds_other_facts and not _shaped_held_out(table, layout):
+                layout.skipped.append(Skipped(path, "Labels come from another table."))
             layout.skipped += [Skipped(*row) for row in table.unmatched]
         elif table and _shaped_held_out(table, layout):
             continue
         elif table:
             layout.skipped.append(Skipped(path, f"Labels come from the {layout.labels_from}."))
         elif not offered:
-            layout.skipped.append(Skipped(path, "It is not an image, or a table of these images."))
+            layout.skipped.append(Skipped(path, _NOT_A_TABLE))
 
 
 def _shaped_held_out(table: tables.LabelTable, layout: Layout) -> bool:
@@ -264,11 +276,12 @@ def _class_problem(layout: Layout) -> str | None:
         )
     if len(trained := counts.get("train", {})) < 2:
         found = "only one class" if by_folders or trained else "no classes"
+        unread = [file.path for file in layout.skipped if file.reason == _NOT_A_TABLE]
+        hint = f" No labels could be read from {some_of(unread)}." if unread else ""
         return (
-            f"The training images form {found}, and a "
-            "classifier needs at least two. "
-            "Put the images of each class in a folder of their own, or add a filename,label table "
-            "saved as CSV."
+            f"The training images form {found}, and a classifier needs at least two.{hint} Put the "
+            "images of each class in a folder of their own, or add a filename,label table saved "
+            "as CSV."
         )
     for split, own in counts.items():
         if not own.keys() & trained.keys():

@@ -12,7 +12,7 @@ Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 _SPLIT_WORDS: dict[str, Split] = {
-    **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
+    **dict.fromkeys(("train", "training", "trainset", "trainingset", "trainval"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "valset", "dev"), "validation"),
     **dict.fromkeys(("test", "testing", "tests", "testset", "eval", "holdout"), "test"),
 }
@@ -53,6 +53,12 @@ def only_split_named(name: str) -> Split | None:
     """Nothing for `train_val.csv`."""
     mentioned = {_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS}
     return mentioned.pop() if len(mentioned) == 1 else None
+
+
+def joins_splits(name: str) -> bool:
+    """True for `train_valid`."""
+    mentioned = set(map(_SPLIT_WORDS.get, words(name)))
+    return {"train", "validation"} <= mentioned or "trainval" in words(name)
 
 
 def is_answer_template(name: str) -> bool:

@@ -1,13 +1,16 @@
 """What a dataset's folder stores."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from classifier.data.layout import Skipped
 from classifier.data.names import Split
 from classifier.data.quality import Quality
+from classifier.errors import DatasetError
 from classifier.storage import Document
 
 
@@ -47,6 +50,15 @@ class SplitPlan(BaseModel):
     """Keep the source's validation folder for testing, and carve validation from training."""
     keep_subfolders: bool = False
     """Keep each subfolder of a class (one part, one patient, one sitting) on one side."""
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        try:
+            return self.model_validate({**self.model_dump(), **changes})
+        except ValidationError:
+            raise DatasetError(
+                f"A split can't have {changes}. It takes a validation_share such as 0.2, a whole "
+                "number as seed, and True or False for hold_out and keep_subfolders."
+            ) from None
 
 
 class About(Document):

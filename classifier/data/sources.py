@@ -155,7 +155,8 @@ def _read_all(stream: IO[bytes]) -> bytes:
 
 def _as_text(name: str) -> str:
     """macOS stores accents as separate characters, and Linux allows names that aren't text."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    escaped = re.sub("[\ud800-\udfff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", name)
+    return unicodedata.normalize("NFC", escaped)
 
 
 def _is_clutter(name: str) -> bool:

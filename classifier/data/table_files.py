@@ -19,7 +19,7 @@ def parse(path: str, content: bytes) -> Rows:
     """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
     try:
         if path.lower().endswith(_JSON_SUFFIXES):
-            rows = _json_rows(path, content)
+            rows = _json_rows(path, to_text(content))
         else:
             rows = _separated_rows(to_text(content))
     except (csv.Error, ValueError, RecursionError):
@@ -40,19 +40,25 @@ def _separated_rows(text: str) -> Rows:
     return list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
 
 
-def _json_rows(path: str, content: bytes) -> Rows:
-    """A record for each row, or one mapping such as file name to label."""
+def _json_rows(path: str, text: str) -> Rows:
+    """A record or a list for each row, or one mapping such as file name to label."""
     if path.lower().endswith(".jsonl"):
-        found = [json.loads(line) for line in content.splitlines() if line.strip()]
+        found = [json.loads(line) for line in text.splitlines() if line.strip()]
     else:
-        found = json.loads(content)
+        found = json.loads(text)
     if isinstance(found, dict):
         return [[key, _cell(value)] for key, value in found.items()]
-    if not isinstance(found, list) or not all(isinstance(record, dict) for record in found):
+    if not isinstance(found, list):
         return []
+    if not all(isinstance(record, dict) for record in found):
+        return [list(map(_cell, row[:_MAX_FIELDS])) for row in found if isinstance(row, list)]
     header = list(dict.fromkeys(key for record in found for key in record))[:_MAX_FIELDS]
     return [header, *([_cell(record.get(key)) for key in header] for record in found)]
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None or isinstance(value, dict) else str(value)
+    if isinstance(value, dict):
+        return _cell(value.get("label", value.get("name")))
+    if isinstance(value, list):
+        return str(list(map(_cell, value)))
+    return "" if value is None else str(value)

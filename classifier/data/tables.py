@@ -11,6 +11,8 @@ from classifier.data.reading import has_image_suffix
 from classifier.data.table_files import Rows
 from classifier.errors import DatasetError
 
+_SPLIT_TITLES = ("split", "set", "subset", "usage", "partition")
+
 
 class FileIndex:
     """Finds the image that a table means by `a.jpg`, `A`, `train\\a.jpg` or a number."""
@@ -74,6 +76,8 @@ class LabelTable:
     unmatched: list[tuple[str, str]] = field(default_factory=list)
     says_labels: bool = False
     """Whether its header or its values show that it holds labels, and not other facts."""
+    holds_other_facts: bool = False
+    """Whether what it took for labels gave way to another table's."""
     problem: DatasetError | None = None
 
 
@@ -84,12 +88,14 @@ def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
         return None
     sample = rows[:: max(1, len(rows) // 200)]
 
-    def evidence(column: int) -> tuple[int, int, bool]:
+    def evidence(column: int) -> tuple[int, float, bool]:
         cells = {row[column] for row in sample if index.find(row[column], path)}
-        return sum(map(has_image_suffix, cells)), len(cells), bool(names.words(rows[0][column]))
+        # A row counter matches `1.jpg` and `2.jpg` by accident, so any fair rival beats it.
+        weight = 0.7 if _counts_up([row[column] for row in rows]) else 1
+        is_titled = bool(names.words(rows[0][column]))
+        return sum(map(has_image_suffix, cells)), weight * len(cells), is_titled
 
-    # An untitled first column is a row counter, even if its numbers match `0.png`.
-    titled = [c for c in range(len(rows[0])) if names.words(rows[0][c]) and all(evidence(c)[1:])]
+    titled = [c for c in range(len(rows[0])) if all(evidence(c)[1:])]
     is_counter = titled and not rows[0][0] and not evidence(0)[0]
     file_column = max(range(1 if is_counter else 0, len(rows[0])), key=evidence)
     if evidence(file_column)[1] == 0:
@@ -98,18 +104,31 @@ def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
     columns = [Column(*pair) for pair in zip(header, zip(*body, strict=True), strict=True)]
     files = columns.pop(file_column).cells
     splits: Sequence[str] = [""] * len(body)
-    for column in columns:
-        if any(column.cells) and all(map(names.is_plain_split, column.values - {""})):
-            splits = columns.pop(columns.index(column)).cells
-            break
+    if split_column := next(filter(_holds_splits, columns), None):
+        splits = columns.pop(columns.index(split_column)).cells
     table = LabelTable(rows=len(body))
     try:
         labels, table.says_labels = labels_by_row(path, columns, len(body), index.folders)
         for reference, row_labels, split in zip(files, labels, splits, strict=True):
-            _add_row(table, path, reference, row_labels, names.split_named(split), index)
+            if split and not names.split_named(split):
+                table.unmatched.append((reference, f"'{path}' gives it the split '{split}'."))
+            else:
+                _add_row(table, path, reference, row_labels, names.split_named(split), index)
     except DatasetError as problem:
         table.problem = problem
     return table
+
+
+def _counts_up(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells if cell.isdecimal()]
+    return any(numbers == [str(n + first) for n in range(len(numbers))] for first in (0, 1))
+
+
+def _holds_splits(column: Column) -> bool:
+    values = set(column.cells) - {""}
+    if column.title.casefold() in _SPLIT_TITLES and any(map(names.split_named, values)):
+        return True
+    return bool(values) and all(map(names.is_plain_split, values))
 
 
 def _add_row(
@@ -134,7 +153,8 @@ def _add_row(
         )
     if labels:
         table.labels[image] = labels[0]
-    if split := split or names.only_split_named(path.rpartition("/")[2]):
+    by_folder = None if _split_of(image) else _split_of(path)  # As in `lists/test/files.txt`.
+    if split := split or names.only_split_named(path.rpartition("/")[2]) or by_folder:
         table.splits[image] = split
 
 

@@ -24,16 +24,14 @@ def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
     snapshot = dataset.snapshot
     label_of = {name: number for number, name in enumerate(snapshot.classes)}
     training = _share_of_each_class(snapshot.by_split["train"], settings)
-    seen = {image.picture for image in training}
+    trained = {image.picture for image in training}
+    # Validation chooses the model, so a test image that copies one has leaked too.
+    chose = {image.picture for image in snapshot.by_split["validation"]}
+    seen = {"train": set[str](), "validation": trained, "test": trained | chose}
     return Examples(
         splits={
             split: [
-                Example(
-                    i.path,
-                    i.digest,
-                    label_of[i.label or ""],
-                    split != "train" and i.picture in seen,
-                )
+                Example(i.path, i.digest, label_of[i.label or ""], i.picture in seen[split])
                 for i in (training if split == "train" else snapshot.by_split[split])
             ]
             for split in SPLITS

@@ -115,11 +115,7 @@ def stop(run: Run, reason: str = "") -> None:
 
 
 def stopped_before_training(run: Run) -> Outcome:
-    message = (
-        "Stopped, keeping its model."
-        if run.files.manifest.exists()
-        else "Stopped before it trained."
-    )
+    message = "Stopped, keeping its model." if run.has_model else "Stopped before it trained."
     return Outcome(state="stopped", message=message, epochs=run.history.epochs)
 
 

@@ -142,6 +142,10 @@ class Run:
         return outcome.state if outcome else "interrupted"
 
     @property
+    def has_model(self) -> bool:
+        return self.files.manifest.exists()
+
+    @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
 

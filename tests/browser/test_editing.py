@@ -1,9 +1,12 @@
 """Finding and fixing a dataset's faults, in Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, enter, press, settle
+from benchmarks.harness import choose, enter, open_tab, press, settle
+from classifier.data.importing import create_empty
 from tests.builders import copy_of, encoded, in_folders, noise, wait_for, write
 from tests.data.test_health import dataset_with, photo
 
@@ -43,6 +46,8 @@ def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
     expect(page.get_by_text("1 selected")).to_be_visible()
     press(page, "Restore")
     expect(page.get_by_text("1 finding in the health check")).to_be_visible()
+    page.get_by_text("Select all").click()
+    expect(page.locator('.wb-pick[aria-pressed="true"]:disabled')).to_have_count(24)
 
 
 def test_build_a_dataset_by_hand(page):
@@ -79,7 +84,7 @@ def test_correct_an_ambiguous_import(page, tmp_path):
 
 def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
     dataset = copy_of(trained, workspace).dataset()
-    page.goto("/predict")
+    page.goto(f"/predict?dataset={create_empty(workspace, 'other').id}")
     page.locator("input[type=file]").set_input_files(pictures("mine.png"))
     press(page, "Wrong? Teach it")
     choose(page, "Their real class", "frame")
@@ -87,6 +92,17 @@ def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
     expect(page.get_by_text("Added 1 image to frame")).to_be_visible()
     added = dataset.contents.images[-1]
     assert (added.path, added.label) == ("mine.png", "frame")
+
+    open_tab(page, "Camera")
+    expect(page.get_by_text("Drop one image")).to_be_hidden()
+    open_tab(page, "Photos")
+    expect(page.locator(".st-key-photos")).to_contain_text("mine.png")
+    press(page, "Wrong? Teach it")
+    choose(page, "Their real class", "disc")
+    press(page, "Add to the dataset")
+    expect(page.get_by_text("It is already in")).to_be_visible()
+    page.get_by_role("link", name="Train").click()
+    expect(page).to_have_url(re.compile(f"dataset={dataset.id}"))
 
 
 def test_what_the_review_shows_is_what_is_imported(page, tmp_path):

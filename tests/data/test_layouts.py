@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,7 +8,7 @@ from hypothesis import strategies as st
 import classifier
 from classifier.data.layout import Corrections, Listing, understand
 from classifier.errors import DatasetError
-from tests.builders import in_folders, write
+from tests.builders import encoded, in_folders, noise, write
 
 PETS = {"cat": 2, "dog": 2}
 
@@ -240,3 +243,24 @@ def test_only_training_classes_are_read_from_held_out_file_names():
     named = [f"train/{pet}.{n}.jpg" for pet in PETS for n in range(2)]
     layout = layout_of([*named, "test/unknown_1.jpg", "test/unknown_2.jpg", "test/cat.9.jpg"])
     assert (layout.counts()["test"], len(layout.unlabelled)) == ({"cat": 1}, 2)
+
+
+def test_people_are_not_classes_where_some_lack_a_class():
+    uneven = pets("patient1", "patient2") + in_folders("patient3/cat", "patient4/cat")
+    assert layout_of(uneven).classes == ["cat", "dog"]
+    assert "outer folders" in layout_of(pets("ann", "bo", "cy") + in_folders("ann/bird")).problem
+
+
+@pytest.mark.parametrize("both", ["train_valid", "trainval"])
+def test_a_folder_of_two_splits_is_for_training_unless_they_are_beside_it(both):
+    assert layout_of(pets(both, "test")).counts() == {"train": PETS, "test": PETS}
+    assert layout_of(pets("train", "valid", both)).counts() == {"train": PETS, "validation": PETS}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows names that aren't text")
+def test_names_that_are_not_utf8_stay_apart(tmp_path):
+    folders = [os.fsdecode(name.encode("cp1251")) for name in ("кот", "пёс")]
+    layout = classifier.inspect(
+        write(tmp_path / "data", dict.fromkeys(in_folders(*folders), encoded(noise(0))))
+    )
+    assert layout.counts() == {"train": {"%EA%EE%F2": 2, "%EF%B8%F1": 2}}

@@ -55,6 +55,7 @@ def inspect(tmp_path, content, name="labels.csv", extra=()):
         table("file,label,flipped,is_valid", "{name},{label},{cat},1"),
         table("file,label_source,label", "{name},auto,{label}"),
         table("file,labels", "{name},['{label}']"),
+        "no,image,label\n1,3,red fox\n2,4,red fox\n3,1,cat\n4,2,cat\n",
         ",id,label\n1,3,red fox\n2,4,red fox\n3,1,cat\n4,2,cat\n",
         table("filename, cat, red fox", "{name}, {cat}, {fox}"),
         "Labels, checked in 2024\n\n" + table(),
@@ -100,6 +101,9 @@ def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(t
         (table().replace("01.jpg,cat", "01.jpg,cat|dog"), "several labels"),
         (table().replace("01.jpg,cat", '01.jpg,"cat, red fox"'), "several labels"),
         (table("file,animal,place", "{name},{label},zoo"), "Name that column 'label'"),
+        (table("file,animal,label_source", "{name},{label},crowd"), "Name that column 'label'"),
+        (table("file,animal,blurry,dark", "{name},{label},{cat},0"), "Name that column 'label'"),
+        ("file label\nmy photo.jpg cat\n", "No labels could be read from 'labels.csv'"),
     ],
 )
 def test_unclear_tables_are_explained(tmp_path, content, message):
@@ -202,6 +206,12 @@ RECORDS = [{"file_name": name, "label": label, "by": None} for name, label in LA
         ("metadata.jsonl", "\r\n".join(map(json.dumps, RECORDS)) + "\r\n\r\n"),
         ("labels.json", json.dumps(RECORDS, indent=2).encode("utf-8-sig")),
         ("labels.json", json.dumps(LABELS)),
+        ("labels.json", json.dumps(list(LABELS.items()))),
+        ("labels.jsonl", "\n".join(map(json.dumps, RECORDS)).encode("utf-16")),
+        (
+            "labels.json",
+            json.dumps([{"image": n, "annotations": [{"label": v}]} for n, v in LABELS.items()]),
+        ),
         ("labels.json", json.dumps({name: [label] for name, label in LABELS.items()})),
     ],
 )
@@ -222,3 +232,59 @@ def test_json_can_name_the_classes(tmp_path):
     files = dict.fromkeys(in_folders("1", "2")) | {"names.json": b'{"2": "tulip", "1": "rose"}'}
     [offered] = classifier.inspect(write(tmp_path, files)).other_names.values()
     assert offered == {"1": "rose", "2": "tulip"}
+
+
+def with_tables(tmp_path, images=EXPECTED, **tables):
+    files = {f"{name}.csv": content.encode() for name, content in tables.items()}
+    return classifier.inspect(write(tmp_path / "data", dict.fromkeys(images) | files))
+
+
+@pytest.mark.parametrize("header", ["file,label", "file,animal"])
+@pytest.mark.parametrize("other", ["cameras", "sizes"])
+def test_a_table_of_other_facts_gives_way_and_is_listed(tmp_path, header, other):
+    facts = {other: "file,camera\n01.jpg,a\n02.jpg,b\n03.jpg,a\n04.jpg,b\n"}
+    layout = with_tables(tmp_path, labels=table(header), **facts)
+    assert (layout.placed, [file.path for file in layout.skipped]) == (EXPECTED, [f"{other}.csv"])
+
+
+def test_two_tables_of_labels_must_agree(tmp_path):
+    assert with_tables(tmp_path, labels=table(), copy=table()).placed == EXPECTED
+    with pytest.raises(DatasetError, match="different labels"):
+        with_tables(tmp_path, labels=table(), copy=table().replace("01.jpg,cat", "01.jpg,red fox"))
+
+
+def test_a_name_may_hold_a_comma(tmp_path):
+    rows = ['"Pepper, healthy"', '"Pepper, spot"', "Corn", "Rice"]
+    images = [f"{n}.jpg" for n in range(8)]
+    labels = "file,label\n" + "".join(f"{n}.jpg,{rows[n % 4]}\n" for n in range(8))
+    assert with_tables(tmp_path, images, labels=labels).classes[1] == "Pepper, healthy"
+
+
+def test_an_unknown_split_leaves_out_only_its_own_rows(tmp_path):
+    labels = table("file,label,Usage", "{name},{label},trainval")
+    labels += "05.jpg,cat,PublicTest\n06.jpg,cat,unused\n"
+    layout = with_tables(tmp_path, [*EXPECTED, "images/05.jpg", "images/06.jpg"], labels=labels)
+    assert layout.placed == EXPECTED | {"images/05.jpg": ("cat", "test")}
+    assert [file.path for file in layout.skipped] == ["06.jpg"]
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"train": "012", "test": "3", "figures/plot": None},
+        {"train": "012", "test": "3", "train_folds": "0123"},
+        {"train": "0123", "test": "3"},
+        {"train1": "012", "test1": "3", "train2": "123", "test2": "0"},
+        {"lists/train/files": "012", "lists/test/files": "3"},
+    ],
+)
+def test_the_publishers_test_list_holds_whatever_lies_beside_it(tmp_path, lists):
+    files = dict.fromkeys(in_folders("images/pie", "images/tart", count=4))
+    for name, numbers in lists.items():
+        if numbers:
+            files[f"{name}.txt"] = "".join(f"pie/{n}.png\ntart/{n}.png\n" for n in numbers).encode()
+        else:
+            files[f"{name}.png"] = None
+    placed = classifier.inspect(write(tmp_path / "data", files)).placed
+    tested = [image for image, (_, split) in placed.items() if split == "test"]
+    assert tested == ["images/pie/3.png", "images/tart/3.png"]
