@@ -53,7 +53,7 @@ class Draft:
         return {"preset": self.preset, "settings": json.dumps(self.changes, separators=(",", ":"))}
 
     def _take_query(self) -> None:
-        preset, written = st.query_params.pop("preset"), st.query_params.pop("settings", "{}")
+        preset, written = st.query_params["preset"], st.query_params.get("settings", "{}")
         try:
             changes = dict(json.loads(written))
         except (ValueError, TypeError):
