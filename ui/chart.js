@@ -45,7 +45,9 @@ async function draw(chart) {
     modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
     doubleClick: "reset",
   };
-  await Plotly.react(chart.plot, chart.data.figure.traces, themedLayout(chart), config);
+  // Plotly marks a hidden curve in the traces, and forgets it if it is handed the same ones again.
+  const traces = structuredClone(chart.data.figure.traces);
+  await Plotly.react(chart.plot, traces, themedLayout(chart), config);
   chart.hovered ??= addHoverPicture(chart.plot);
   // A redraw clears the hover label, so show it again for the resting pointer.
   if (chart.pointer) {

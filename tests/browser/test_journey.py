@@ -97,7 +97,8 @@ def test_zoom_hover_and_a_hidden_curve_survive_updates_and_a_run_survives_a_rest
     page.goto("/train")
     start_a_long_run(page)
     page.locator(".legend .traces", has_text="Validation").locator(".legendtoggle").click()
-    page.wait_for_function(f"{CHART}.data[2].visible == 'legendonly'")
+    page.wait_for_function(f"{CHART}.data[2].visible == 'legendonly'", polling=5)
+    page.evaluate(f"{CHART}.style.paddingRight = '1px'")  # A resize draws the same data again.
     box = page.locator(".nsewdrag").first.bounding_box()
     page.mouse.move(box["x"] + 1, box["y"] + 2)
     page.mouse.down()
