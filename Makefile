@@ -10,7 +10,7 @@ run: .venv/runtime-installed
 	$(BIN)/python -m classifier app
 
 test: .venv/dev-installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

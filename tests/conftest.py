@@ -14,6 +14,14 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 os.environ.update(ENVIRONMENT)  # For the tests that use TensorFlow in this process.
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The browser's tests wait a lot, so the others run beside them."""
+    for item in items:
+        group = "browser" if item.path.parent.name == "browser" else "package"
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
