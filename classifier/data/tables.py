@@ -1,6 +1,6 @@
 """Tables that come with a dataset: labels for its files, or names for its classes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -105,7 +105,7 @@ def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
     files = columns.pop(file_column).cells
     splits: Sequence[str] = [""] * len(body)
     if split_column := next(filter(_holds_splits, columns), None):
-        splits = columns.pop(columns.index(split_column)).cells
+        splits = _with_training(columns.pop(columns.index(split_column)).cells)
     table = LabelTable(rows=len(body))
     try:
         labels, table.says_labels = labels_by_row(path, columns, len(body), index.folders)
@@ -129,6 +129,15 @@ def _holds_splits(column: Column) -> bool:
     if column.title.casefold() in _SPLIT_TITLES and any(map(names.split_named, values)):
         return True
     return bool(values) and all(map(names.is_plain_split, values))
+
+
+def _with_training(splits: Sequence[str]) -> Sequence[str]:
+    """If no row is said to be for training, the commonest other word means that, as `fit` does."""
+    unknown = Counter(cell for cell in splits if cell and not names.split_named(cell))
+    if not unknown or "train" in map(names.split_named, set(splits)):
+        return splits
+    [(word, _)] = unknown.most_common(1)
+    return ["train" if cell == word else cell for cell in splits]
 
 
 def _add_row(

@@ -260,8 +260,9 @@ def test_a_name_may_hold_a_comma(tmp_path):
     assert with_tables(tmp_path, images, labels=labels).classes[1] == "Pepper, healthy"
 
 
-def test_an_unknown_split_leaves_out_only_its_own_rows(tmp_path):
-    labels = table("file,label,Usage", "{name},{label},trainval")
+@pytest.mark.parametrize("training", ["trainval", "fit"])
+def test_an_unknown_split_leaves_out_only_its_own_rows(tmp_path, training):
+    labels = table("file,label,Usage", "{name},{label}," + training)
     labels += "05.jpg,cat,PublicTest\n06.jpg,cat,unused\n"
     layout = with_tables(tmp_path, [*EXPECTED, "images/05.jpg", "images/06.jpg"], labels=labels)
     assert layout.placed == EXPECTED | {"images/05.jpg": ("cat", "test")}
