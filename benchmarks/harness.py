@@ -127,6 +127,7 @@ def choose(page: Page, label: str, option: str) -> None:
     settle(page)  # A redraw would close the list.
     page.get_by_role("combobox", name=label, exact=True).click()
     page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
 
 
 def enter(page: Page, label: str, value: object) -> None:
