@@ -15,7 +15,7 @@ from classifier.data.records import About, Contents
 from classifier.errors import DatasetError, NewerFormatError, StorageError
 from classifier.parallel import Progress
 from classifier.runs.records import Examples, Manifest, Outcome, RunInfo
-from classifier.runs.run import Run, RunFiles, list_runs
+from classifier.runs.run import Run, RunFiles, list_runs, runs_on
 from classifier.storage import Document, link_or_copy, replacing
 from classifier.workspace import Workspace, unique_name
 
@@ -49,7 +49,7 @@ def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
     files: dict[str, str] = {}
     members: dict[tuple[int, int], str] = {}
     with dataset.workspace.lock(f"edit-{dataset.id}"), zipfile.ZipFile(stream, "w") as archive:
-        runs = [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
+        runs = runs_on(dataset)
         wanted, kept = list(_files_of(dataset, runs)), _pictures_to_keep(dataset, runs)
         has_deleted = not kept >= dataset.snapshot.by_digest.keys()
         for done, (name, path) in enumerate(wanted, start=1):

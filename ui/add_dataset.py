@@ -11,6 +11,7 @@ from classifier.data import downloads, sources
 from classifier.data.importing import StagedImport, create_empty
 from classifier.errors import WorkbenchError
 from classifier.parallel import Progress
+from classifier.runs.run import runs_on
 from ui import first_steps, import_review, session
 from ui.text import literal
 
@@ -105,8 +106,8 @@ def _open_project(upload: UploadedFile) -> None:
     with _attempt() as progress:
         dataset = projects.open_stream(session.workspace(), upload.name, upload, progress)
         session.choose("dataset", dataset.id)
-        if newest := next((r for r in session.runs() if r.info.dataset_id == dataset.id), None):
-            session.choose("run", newest.id)
+        if runs := runs_on(dataset):
+            session.choose("run", runs[0].id)
         _close_panel()
 
 

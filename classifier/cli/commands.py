@@ -17,6 +17,7 @@ from classifier.errors import ImageError
 from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
 from classifier.parallel import Progress
+from classifier.runs.run import runs_on
 from classifier.runs.workers import Spare
 from classifier.text import count
 from classifier.workspace import Workspace, unopened
@@ -194,7 +195,7 @@ def _open(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _describe_project(done: str, dataset: Dataset) -> Output:
-    runs = [run.name for run in api.list_runs() if run.info.dataset_id == dataset.id]
+    runs = [run.name for run in runs_on(dataset)]
     text = f"{done} '{dataset.name}', with {count(len(runs), 'run')}."
     return {"dataset": dataset.name, "runs": runs}, printable(text)
 

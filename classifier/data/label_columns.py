@@ -34,7 +34,7 @@ class Column(NamedTuple):
     @property
     def label_word(self) -> str | None:
         """`class` for `ClassId`, but nothing for `label_source`."""
-        words = [word for word in names.words(self.title) if word not in _QUALIFIERS]
+        words = _main_words(self.title)
         return words[0] if len(words) == 1 and words[0] in _LABEL_WORDS else None
 
     @property
@@ -44,8 +44,12 @@ class Column(NamedTuple):
 
 def mentions_labels(title: str) -> bool:
     """True for `true_label` and `class_id`, but not for `label_source`."""
-    words = [word for word in names.words(title) if word not in _QUALIFIERS]
+    words = _main_words(title)
     return bool(words) and words[-1] in _LABEL_WORDS
+
+
+def _main_words(title: str) -> list[str]:
+    return [word for word in names.words(title) if word not in _QUALIFIERS]
 
 
 def labels_by_row(

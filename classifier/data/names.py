@@ -52,7 +52,7 @@ def split_named(name: str) -> Split | None:
 def only_split_named(name: str) -> Split | None:
     """Nothing for `train_val.csv`."""
     mentioned = {_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS}
-    return mentioned.pop() if len(mentioned) == 1 else None
+    return mentioned.pop() if len(mentioned) == 1 and not joins_splits(name) else None
 
 
 def joins_splits(name: str) -> bool:

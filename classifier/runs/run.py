@@ -242,6 +242,11 @@ def list_runs(workspace: Workspace) -> list[Run]:
     return sorted(open_each(workspace.runs, Run), key=lambda run: run.info.created, reverse=True)
 
 
+def runs_on(dataset: Dataset) -> list[Run]:
+    """Newest first."""
+    return [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
+
+
 def open_run(workspace: Workspace, id_or_name: str) -> Run:
     if run := find(workspace.runs, id_or_name, Run):
         return run

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import classifier
+from classifier.data import names
 from classifier.errors import DatasetError
 from tests.builders import in_folders, write
 
@@ -166,6 +167,7 @@ def test_box_files_beside_images_are_not_tables(tmp_path):
 
 def test_a_table_named_for_two_splits_states_none(tmp_path):
     assert inspect(tmp_path, table(), name="train_val.csv").placed == EXPECTED
+    assert names.only_split_named("trainval.csv") is None
 
 
 @pytest.mark.parametrize(
