@@ -3,8 +3,10 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from ui import errors, routes, server, shell
-from ui.gate import Gate
+from ui import shell
+from ui.server import lifespan, routes
+from ui.server.gate import Gate
+from ui.widgets import errors
 
 
 def main() -> None:
@@ -15,6 +17,6 @@ app = st.App(
     main,
     routes=routes.ROUTES,
     middleware=[Middleware(Gate)],
-    lifespan=server.lifespan,
+    lifespan=lifespan.lifespan,
     on_script_error=errors.show,
 )

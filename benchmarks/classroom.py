@@ -27,7 +27,7 @@ from benchmarks.common import Table, scratch, share_bases
 from benchmarks.visitor import ProtocolVisitor
 from classifier.classroom import handouts
 from classifier.classroom.room import Room
-from classifier.runs import queue
+from classifier.jobs import queue
 
 _ALLOWED_SECONDS = {"fast": 90, "tiny": 360}
 _THINKING_SECONDS = (1, 3)

@@ -14,7 +14,7 @@ from typing import Any
 
 import classifier
 from benchmarks.harness import ROOT
-from classifier.hardware import has_bfloat16, usable_cores
+from classifier.core.hardware import has_bfloat16, usable_cores
 
 PHOTO_SETS = ("monkeys", "catsdogs", "casting", "beans", "rps")
 

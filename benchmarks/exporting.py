@@ -9,7 +9,7 @@ import classifier
 from benchmarks.common import Table, run_parts, timed
 from benchmarks.harness import COMMAND
 from classifier.exporting.formats import FORMATS
-from classifier.models.catalog import BASES
+from classifier.models.pretrained.catalog import BASES
 
 _MODELS = {
     "cnn": ("cnn", {"epochs": 10}),

@@ -11,10 +11,10 @@ import numpy as np
 
 import classifier
 from benchmarks.common import PHOTO_SETS, Table, run_parts
-from classifier.data.dataset import Dataset
+from classifier.core.threads import no_progress
+from classifier.data.store.dataset import Dataset
 from classifier.evaluation.label_check import rank_labels
 from classifier.inference.predictor import Predictor
-from classifier.parallel import no_progress
 
 
 def flagged(run: classifier.Run, dataset: Dataset) -> float:

@@ -14,9 +14,9 @@ from typing import Any
 
 import classifier
 from benchmarks.common import Table, scratch
-from classifier import presets
-from classifier.runs import queue
-from classifier.runs.workers import ENVIRONMENT
+from classifier.jobs import queue
+from classifier.jobs.workers import ENVIRONMENT
+from classifier.models import presets
 
 CASES = (
     ("monkeys.zip", "classic-monkeys", 3),

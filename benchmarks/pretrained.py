@@ -18,10 +18,10 @@ import classifier
 from benchmarks.common import PHOTO_SETS, Table, run_parts, scratch, timed
 from benchmarks.harness import COMMAND
 from benchmarks.training import SEEDS, tutorial, unpacked
+from classifier.core.threads import map_in_threads
 from classifier.inference.predictor import Predictor
-from classifier.models.catalog import BASES
-from classifier.parallel import map_in_threads
-from classifier.runs.workers import ENVIRONMENT
+from classifier.jobs.workers import ENVIRONMENT
+from classifier.models.pretrained.catalog import BASES
 
 _FOLDERS = {
     "monkeys": ("training/training", "validation/validation"),

@@ -18,8 +18,8 @@ from playwright.sync_api import Locator, Page
 import classifier
 from benchmarks.common import Table, scratch
 from benchmarks.harness import Server, chromium, enter, press, settle
-from classifier import presets
-from classifier.images import InputSpec
+from classifier.core.images import InputSpec
+from classifier.models import presets
 
 REPEATS = 5
 

@@ -20,7 +20,7 @@ from PIL import Image
 import classifier
 from benchmarks.common import Table, run_parts, timed
 from benchmarks.harness import COMMAND, Server, chromium, settle
-from classifier.parallel import map_in_threads
+from classifier.core.threads import map_in_threads
 
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist.
 _TABS = {

@@ -15,9 +15,9 @@ from PIL import Image
 import classifier
 from benchmarks.common import Table, run_parts, scratch, timed
 from benchmarks.harness import COMMAND
-from classifier.hardware import has_bfloat16
-from classifier.parallel import map_in_threads
-from classifier.runs.duration import expected_seconds
+from classifier.core.hardware import has_bfloat16
+from classifier.core.threads import map_in_threads
+from classifier.jobs.estimates import expected_seconds
 
 
 class Case(NamedTuple):

@@ -11,7 +11,7 @@ for prediction in classifier.predict(run, "photos"):
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from classifier.errors import WorkbenchError
+from classifier.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from classifier.api import (

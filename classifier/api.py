@@ -3,31 +3,34 @@
 import time
 from typing import TYPE_CHECKING, Any
 
-from classifier import lookup, presets, projects
-from classifier.bases import store
-from classifier.data import health, importing, sources
-from classifier.data.dataset import Dataset
-from classifier.data.editing import Editor
-from classifier.data.health import Finding
-from classifier.data.labelling import LabelSource
-from classifier.data.layout import Corrections, Layout
-from classifier.data.records import SplitPlan
-from classifier.errors import DatasetError, RunError
-from classifier.evaluation import exams
+from classifier.core.errors import DatasetError, RunError
+from classifier.core.threads import Progress, no_progress
+from classifier.core.workspace import Workspace
+from classifier.data import importing, lookup
+from classifier.data.checks import health
+from classifier.data.checks.health import Finding
+from classifier.data.layout.labelling import LabelSource
+from classifier.data.layout.placement import Corrections, Layout
+from classifier.data.lookup import PathLike
+from classifier.data.sources import opening
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.editing import Editor
+from classifier.data.store.records import SplitPlan
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
+from classifier.inference import exams
 from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
-from classifier.lookup import PathLike
-from classifier.models.catalog import BASES
-from classifier.parallel import Progress, no_progress
-from classifier.runs import queue
-from classifier.runs.chores import prepare_bases
+from classifier.jobs import queue
+from classifier.jobs.worker_tasks import prepare_bases
+from classifier.jobs.workers import Spare
+from classifier.models import presets
+from classifier.models.pretrained import base_files
+from classifier.models.pretrained.catalog import BASES
+from classifier.runs import projects
 from classifier.runs.examples import example_pixels
 from classifier.runs.run import Run, open_run
 from classifier.runs.run import list_runs as _list_runs
-from classifier.runs.workers import Spare
-from classifier.workspace import Workspace
 
 if TYPE_CHECKING:
     from classifier.evaluation.metrics import Evaluation
@@ -157,7 +160,7 @@ def predict(
     if isinstance(run, str) and means_imagenet(workspace, run):
         prepare_bases(workspace, [IMAGENET_BASE], progress)
     predictor = predictor_named(workspace, run) if isinstance(run, str) else Predictor.of(run)
-    return predictor.predict_paths(list(map(sources.typed_path, paths)), progress)
+    return predictor.predict_paths(list(map(opening.typed_path, paths)), progress)
 
 
 def evaluate(
@@ -193,21 +196,21 @@ def export(
     progress: Progress = no_progress,
 ) -> Export:
     """Write a checked copy of a run's model into the folder `out`, with an example of its use."""
-    folder = sources.typed_path(out)
+    folder = opening.typed_path(out)
     exports.check_destination(folder, format)
     return exports.make(_run(run, workspace), format, progress).copy_to(folder)
 
 
 def save_project(dataset: Dataset, path: PathLike, *, progress: Progress = no_progress) -> None:
     """Write a dataset, with its edits and runs, as one file."""
-    projects.save(dataset, sources.typed_path(path), progress)
+    projects.save(dataset, opening.typed_path(path), progress)
 
 
 def open_project(
     path: PathLike, *, workspace: Workspace | None = None, progress: Progress = no_progress
 ) -> Dataset:
     """Add a project file's dataset and runs to the workspace."""
-    return projects.open_path(workspace or Workspace.default(), sources.typed_path(path), progress)
+    return projects.open_path(workspace or Workspace.default(), opening.typed_path(path), progress)
 
 
 def fetch_bases(
@@ -219,7 +222,7 @@ def fetch_bases(
     """Make every pretrained base ready for offline use; with `folder`, those that it holds."""
     workspace, bases = workspace or Workspace.default(), list(BASES.values())
     if folder is not None:
-        bases = store.take_from_folder(workspace, sources.typed_path(folder))
+        bases = base_files.take_from_folder(workspace, opening.typed_path(folder))
     prepare_bases(workspace, bases, progress)
     return [base.name for base in bases]
 

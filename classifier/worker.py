@@ -12,13 +12,13 @@ from typing import TextIO
 
 import psutil
 
-from classifier.bases.store import BaseFiles
-from classifier.errors import WorkbenchError
-from classifier.models.catalog import BASES
+from classifier.core.errors import WorkbenchError
+from classifier.core.workspace import Workspace
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.catalog import BASES
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
 from classifier.training.session import train
-from classifier.workspace import Workspace
 
 
 def main() -> None:
@@ -67,7 +67,7 @@ def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> N
 
     try:
         if task == "prepare":
-            from classifier.networks.pretrained import prepare
+            from classifier.models.pretrained.keras_base import prepare
 
             for name in arguments:
                 prepare(BaseFiles(Workspace(folder), BASES[name]), progress)

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from ui import session, student_view, teacher_view
+from ui import session
+from ui.classroom import student_view, teacher_view
 
 st.title("Class", anchor=False)
 if session.workspace().is_guest:

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from ui import compare_view, first_steps, map_view, mistakes_view, scores_view, session
+from ui import first_steps, session
+from ui.evaluate import compare_view, map_view, mistakes_view, scores_view
 
 runs = session.trained_runs(or_training=True)
 if not runs:

@@ -1,18 +1,10 @@
 import streamlit as st
 
-from classifier.data.dataset import Dataset
-from classifier.workspace import unopened
-from ui import (
-    add_dataset,
-    camera,
-    dataset_views,
-    edits,
-    errors,
-    gallery,
-    health_view,
-    manage,
-    session,
-)
+from classifier.core.workspace import unopened
+from classifier.data.store.dataset import Dataset
+from ui import session
+from ui.explore import add_dataset, dataset_views, edits, gallery, health_view
+from ui.widgets import camera, errors, manage
 
 errors.warn_of(unopened(session.workspace().datasets, Dataset))
 dataset = session.current_dataset()

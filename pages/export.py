@@ -1,6 +1,7 @@
 import streamlit as st
 
-from ui import export_view, first_steps, session
+from ui import first_steps, session
+from ui.export import export_view
 
 runs = session.trained_runs(or_training=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -2,7 +2,10 @@ import streamlit as st
 
 from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
-from ui import bases_view, camera, first_steps, inside_view, prediction_view, session
+from ui import first_steps, session
+from ui.predict import inside_view, prediction_view
+from ui.train import bases_view
+from ui.widgets import camera
 
 runs = session.trained_runs(or_training=True)
 if not runs and session.chosen("run") != IMAGENET:

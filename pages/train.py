@@ -1,18 +1,9 @@
 import streamlit as st
 
-from ui import (
-    augmentation_view,
-    chart,
-    errors,
-    first_steps,
-    network_view,
-    run_list,
-    run_view,
-    session,
-    settings_form,
-    sweep_view,
-)
-from ui.draft import Draft
+from ui import first_steps, session
+from ui.train import augmentation_view, network_view, run_list, run_view, settings_form, sweep_view
+from ui.train.draft import Draft
+from ui.widgets import chart, errors
 
 run = session.current_run()
 dataset = session.current_dataset()

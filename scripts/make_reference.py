@@ -9,8 +9,8 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.config import BASE_SIDE
-from classifier.models.catalog import BASES
+from classifier.models.pretrained.catalog import BASES
+from classifier.models.settings import BASE_SIDE
 
 EVERY = 12
 """Only every so many values are kept."""

@@ -11,9 +11,9 @@ import psutil
 from PIL import Image, ImageDraw
 
 import classifier
-from classifier import presets
-from classifier.parallel import no_progress
-from classifier.runs import queue
+from classifier.core.threads import no_progress
+from classifier.jobs import queue
+from classifier.models import presets
 from classifier.runs.run import Run
 from classifier.training import session
 

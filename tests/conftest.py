@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import classifier
-from classifier.models.catalog import BASES, SMALL
-from classifier.runs.workers import ENVIRONMENT
-from classifier.workspace import Workspace
+from classifier.core.workspace import Workspace
+from classifier.jobs.workers import ENVIRONMENT
+from classifier.models.pretrained.catalog import BASES, SMALL
 from tests.builders import QUICK, train_here, write_shapes
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

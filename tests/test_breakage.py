@@ -12,17 +12,17 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, Server
-from classifier import presets
-from classifier.bases.store import BaseFiles
-from classifier.data.dataset import list_datasets
-from classifier.errors import WorkbenchError
+from classifier.core.errors import WorkbenchError
+from classifier.core.images import InputSpec
+from classifier.core.threads import no_progress
+from classifier.data.store.dataset import list_datasets
 from classifier.exporting import exports
-from classifier.images import InputSpec
-from classifier.models.catalog import SMALL
-from classifier.parallel import no_progress
-from classifier.runs import queue
+from classifier.jobs import queue
+from classifier.jobs.workers import Spare
+from classifier.models import presets
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.catalog import SMALL
 from classifier.runs.run import worker_process
-from classifier.runs.workers import Spare
 from tests.builders import (
     QUICK,
     copy_of,

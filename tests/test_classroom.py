@@ -13,13 +13,14 @@ from websockets.sync.client import connect
 
 import classifier
 from benchmarks.harness import COMMAND, SHARING, Server, free_port
-from classifier import presets, quotas
 from classifier.classroom import handouts, leaderboard
 from classifier.classroom.room import Room
-from classifier.data.dataset import find_dataset
-from classifier.errors import DatasetError, QuotaError, RunError
-from classifier.parallel import no_progress
-from classifier.runs import queue
+from classifier.core import quotas
+from classifier.core.errors import DatasetError, QuotaError, RunError
+from classifier.core.threads import no_progress
+from classifier.data.store.dataset import find_dataset
+from classifier.jobs import queue
+from classifier.models import presets
 from tests.builders import QUICK, train_here, wait_for, write_shapes
 from tests.test_server import STREAMLIT_RUN
 

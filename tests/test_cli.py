@@ -9,7 +9,7 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
-from classifier.spreadsheet import to_csv
+from classifier.core.spreadsheet import to_csv
 from tests.builders import QUICK, copy_of, wait_for, write
 
 

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from benchmarks.harness import COMMAND, ROOT
-from classifier import presets
 from classifier.cli.arguments import parse
 from classifier.cli.settings_file import read_settings
+from classifier.models import presets
 from tests.builders import write
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]

@@ -15,8 +15,8 @@ from sklearn.utils import compute_sample_weight
 
 import classifier
 from benchmarks.harness import COMMAND
-from classifier import litert
-from classifier.errors import DatasetError, RunError
+from classifier.core.errors import DatasetError, RunError
+from classifier.core.threads import no_progress
 from classifier.evaluation import comparison, label_check, report
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.image_map import image_map
@@ -24,11 +24,11 @@ from classifier.inference import inside
 from classifier.inference.calibration import fit_temperature
 from classifier.inference.predictions import predictions_csv
 from classifier.inference.predictor import Predictor
+from classifier.jobs import queue
+from classifier.models import litert
 from classifier.models.architecture import design
-from classifier.models.head import Head, softmax
-from classifier.networks.own import build_plain, to_body
-from classifier.parallel import no_progress
-from classifier.runs import queue
+from classifier.models.cnn.keras_model import build_plain, to_body
+from classifier.models.pretrained.head import Head, softmax
 from tests.builders import (
     QUICK,
     copy_of,

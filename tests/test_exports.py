@@ -12,13 +12,13 @@ from PIL import Image
 
 import classifier
 from benchmarks.harness import COMMAND
-from classifier import presets
-from classifier.errors import ExportError
+from classifier.core.errors import ExportError
+from classifier.core.threads import no_progress
 from classifier.exporting import build, exports
 from classifier.exporting.script import keras_script
+from classifier.models import presets
 from classifier.models.architecture import design
-from classifier.networks.own import build_plain
-from classifier.parallel import no_progress
+from classifier.models.cnn.keras_model import build_plain
 from tests.builders import QUICK, copy_of, export_here, train_here, write_shapes
 
 WITHOUT_US = """if True:

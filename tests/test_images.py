@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from classifier.errors import ImageError
-from classifier.images import InputSpec, decode, to_pixels
+from classifier.core.errors import ImageError
+from classifier.core.images import InputSpec, decode, to_pixels
 from tests.builders import encoded, noise
 
 RED, BLUE, WHITE = (200, 30, 30), (30, 30, 200), (255, 255, 255)

@@ -8,7 +8,7 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
-from classifier import presets
+from classifier.models import presets
 from classifier.runs.examples import choose_examples
 from tests.builders import copy_of, in_folders, write
 

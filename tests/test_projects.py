@@ -7,10 +7,10 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND
-from classifier.data import bursts
-from classifier.data.dataset import list_datasets
+from classifier.core.errors import DatasetError, StorageError, WorkbenchError
 from classifier.data.importing import create_empty
-from classifier.errors import DatasetError, StorageError, WorkbenchError
+from classifier.data.store import bursts
+from classifier.data.store.dataset import list_datasets
 from tests.builders import copy_of, encoded, noise
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from classifier.config import Block, Dense, Settings
-from classifier.data.profile import Profile
-from classifier.errors import SettingsError
+from classifier.core.errors import SettingsError
+from classifier.data.store.profile import Profile
 from classifier.models.architecture import check_memory, design
 from classifier.models.augmentation import augment
-from classifier.presets import PRESETS
-from ui.settings_form import SECTIONS
+from classifier.models.presets import PRESETS
+from classifier.models.settings import Block, Dense, Settings
+from ui.train.settings_form import SECTIONS
 
 
 @pytest.mark.parametrize(

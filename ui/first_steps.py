@@ -3,12 +3,12 @@
 import streamlit as st
 
 from classifier import api
-from classifier.data.dataset import Dataset
-from classifier.data.samples import DEFAULT_SAMPLE
-from classifier.runs.queue import activity
+from classifier.data.sources.samples import DEFAULT_SAMPLE
+from classifier.data.store.dataset import Dataset
+from classifier.jobs.queue import activity
 from classifier.runs.run import Run
 from ui import session
-from ui.draft import Draft
+from ui.train.draft import Draft
 
 
 def use_sample() -> Dataset:

@@ -7,14 +7,14 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
-from classifier.data.dataset import Dataset, find_dataset, list_datasets
-from classifier.parallel import Progress
-from classifier.quotas import quotas_of
-from classifier.runs.queue import active_runs
+from classifier.core.quotas import quotas_of
+from classifier.core.text import percent
+from classifier.core.threads import Progress
+from classifier.core.workspace import Named, Workspace, find
+from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
+from classifier.jobs.queue import active_runs
 from classifier.runs.run import Run, list_runs
-from classifier.text import percent
-from classifier.workspace import Named, Workspace, find
-from ui import access
+from ui.server import access
 
 Item = TypeVar("Item", bound=Named)
 Value = TypeVar("Value")

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from classifier.locations import APP_FOLDER, ASSETS
-from ui import access, errors
+from classifier.core.locations import APP_FOLDER, ASSETS
+from ui.server import access
+from ui.widgets import errors
 
 _SHEETS = (ASSETS / "markup.css", Path(__file__).with_name("style.css"))
 _STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"

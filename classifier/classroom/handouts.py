@@ -4,12 +4,13 @@ import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from classifier.data import importing, splits
-from classifier.data.dataset import Dataset, find_dataset, list_datasets
-from classifier.data.pack import Pack
-from classifier.data.records import About, Contents, ImageRecord, SplitPlan
-from classifier.errors import DatasetError
-from classifier.workspace import Workspace
+from classifier.core.errors import DatasetError
+from classifier.core.workspace import Workspace
+from classifier.data import importing
+from classifier.data.store import splits
+from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
+from classifier.data.store.pack import Pack
+from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan
 
 
 def hand_out(dataset: Dataset) -> Dataset:

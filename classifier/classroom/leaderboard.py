@@ -5,15 +5,15 @@ from pathlib import Path
 
 from classifier.classroom.handouts import exam_for
 from classifier.classroom.room import tag_of
-from classifier.errors import RunError, StorageError
-from classifier.evaluation.exams import further_exam
+from classifier.core.errors import RunError, StorageError
+from classifier.core.storage import Document
+from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace, unique_name
+from classifier.inference.exams import further_exam
 from classifier.inference.predictor import saved_model
-from classifier.parallel import Progress
 from classifier.runs.examples import labels_of
 from classifier.runs.run import Run
 from classifier.runs.scores import decide
-from classifier.storage import Document
-from classifier.workspace import Workspace, unique_name
 
 
 class Submission(Document):

@@ -5,11 +5,11 @@ import secrets
 import time
 from contextlib import suppress
 
-from classifier.errors import QuotaError
-from classifier.quotas import class_quotas
-from classifier.runs import queue
-from classifier.storage import Document
-from classifier.workspace import Workspace
+from classifier.core.errors import QuotaError
+from classifier.core.quotas import class_quotas
+from classifier.core.storage import Document
+from classifier.core.workspace import Workspace
+from classifier.jobs import queue
 
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that look alike on a projector.
 _IDLE_SECONDS = 24 * 3600

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from classifier.cli.arguments import parse
 from classifier.cli.terminal import printable
-from classifier.errors import WorkbenchError
+from classifier.core.errors import WorkbenchError
 
 
 def main(words: Sequence[str] | None = None) -> None:

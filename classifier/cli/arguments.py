@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from classifier.config import Knob, Settings
+from classifier.models.settings import Knob, Settings
 
 _DATA_HELP = "a folder, a zip or tar archive, or the bundled sample 'fashion-mnist'"
 _RUN_HELP = "a run's id or name"

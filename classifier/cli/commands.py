@@ -8,19 +8,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple
 from typing import Any
 
-from classifier import api, lookup, presets
+from classifier import api
 from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import ProgressBars, printable, table
-from classifier.config import Settings
-from classifier.data.dataset import Dataset
-from classifier.errors import ImageError
+from classifier.core.errors import ImageError
+from classifier.core.text import count
+from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace, unopened
+from classifier.data import lookup
+from classifier.data.store.dataset import Dataset
 from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
-from classifier.parallel import Progress
+from classifier.jobs.workers import Spare
+from classifier.models import presets
+from classifier.models.settings import Settings
 from classifier.runs.run import runs_on
-from classifier.runs.workers import Spare
-from classifier.text import count
-from classifier.workspace import Workspace, unopened
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""

@@ -5,9 +5,9 @@ import ssl
 import sys
 from argparse import Namespace
 
-from classifier.errors import WorkbenchError
-from classifier.locations import APP_FOLDER
-from classifier.serving import Serving
+from classifier.classroom.serving import Serving
+from classifier.core.errors import WorkbenchError
+from classifier.core.locations import APP_FOLDER
 
 
 def serve(arguments: Namespace) -> None:
@@ -18,7 +18,7 @@ def serve(arguments: Namespace) -> None:
     if arguments.certificate or arguments.key:
         _check_certificate(arguments)
     if arguments.cluster:
-        from classifier.runs import cluster
+        from classifier.jobs import cluster
 
         cluster.connect(arguments.cluster)  # Now, so that a wrong address gets one clear line.
     share = ("open" if arguments.no_code else "code") if arguments.share else ""

@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from classifier.encoding import to_text
-from classifier.errors import SettingsError
+from classifier.core.errors import SettingsError
+from classifier.data.sources.encoding import to_text
 
 
 def read_settings(path: Path) -> dict[str, Any]:

@@ -9,17 +9,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from classifier.data import intake, splits
-from classifier.data.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
-from classifier.data.duplicates import FINGERPRINT, mark_duplicates
-from classifier.data.layout import Corrections, Layout, understand
-from classifier.data.pack import Pack
-from classifier.data.pixels import pixel_cache
-from classifier.data.records import About, Contents, SplitPlan
-from classifier.data.sources import Source
-from classifier.errors import DatasetError, StorageError
-from classifier.parallel import Progress, no_progress
-from classifier.workspace import Workspace, unique_name
+from classifier.core.errors import DatasetError, StorageError
+from classifier.core.threads import Progress, no_progress
+from classifier.core.workspace import Workspace, unique_name
+from classifier.data import intake
+from classifier.data.checks.duplicates import FINGERPRINT, mark_duplicates
+from classifier.data.layout.placement import Corrections, Layout, understand
+from classifier.data.sources.opening import Source
+from classifier.data.store import splits
+from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
+from classifier.data.store.pack import Pack
+from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.records import About, Contents, SplitPlan
 
 
 def inspect(source: Source, corrections: Corrections, progress: Progress = no_progress) -> Layout:

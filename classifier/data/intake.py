@@ -6,19 +6,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from classifier import quotas
-from classifier.data import quality, table_files
-from classifier.data.duplicates import FINGERPRINT
-from classifier.data.layout import Listing, Skipped
-from classifier.data.pack import Pack, digest_of
-from classifier.data.pixels import pixel_cache
-from classifier.data.reading import is_worth_reading, read_images
-from classifier.data.records import ImageRecord
-from classifier.data.sources import Source
-from classifier.errors import DatasetError, ImageError
-from classifier.images import Decoded, Pixels, to_pixels
-from classifier.parallel import Progress
-from classifier.workspace import Workspace
+from classifier.core import quotas
+from classifier.core.errors import DatasetError, ImageError
+from classifier.core.images import Decoded, Pixels, to_pixels
+from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace
+from classifier.data.checks import quality
+from classifier.data.checks.duplicates import FINGERPRINT
+from classifier.data.layout.placement import Listing, Skipped
+from classifier.data.sources import table_files
+from classifier.data.sources.opening import Source
+from classifier.data.sources.reading import is_worth_reading, read_images
+from classifier.data.store.pack import Pack, digest_of
+from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.records import ImageRecord
 
 Description = TypeVar("Description")
 

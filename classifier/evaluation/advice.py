@@ -4,10 +4,10 @@ import math
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from classifier.config import Settings
+from classifier.core.text import count
+from classifier.models.settings import Settings
 from classifier.runs.events import Point
 from classifier.runs.run import Run
-from classifier.text import count
 
 Kind = Literal["rate-too-high", "overfitting", "underfitting", "little-validation", "healthy"]
 

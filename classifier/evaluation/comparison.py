@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from classifier.config import Block, Dense, Group, Settings
-from classifier.data.names import Split
+from classifier.data.layout.names import Split
+from classifier.models.settings import Block, Dense, Group, Settings
 from classifier.runs.run import Run
 
 

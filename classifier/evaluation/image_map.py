@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
-from classifier.evaluation.exams import see
-from classifier.models.catalog import parts_of
+from classifier.core.threads import Progress
+from classifier.inference.exams import see
+from classifier.models.pretrained.catalog import parts_of
 from classifier.models.scaling import Scaling
-from classifier.parallel import Progress
 from classifier.runs.records import Example
 from classifier.runs.run import Run
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier import presets
-from classifier.arrays import Floats
-from classifier.bases.features import feature_cache, features, shared_bases
-from classifier.config import Settings
-from classifier.data.dataset import Dataset
-from classifier.data.records import ImageRecord
-from classifier.evaluation.exams import see
-from classifier.models.catalog import LARGE, parts_of
+from classifier.core.arrays import Floats
+from classifier.core.threads import Progress
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
+from classifier.inference.exams import see
+from classifier.models import presets
+from classifier.models.pretrained.catalog import LARGE, parts_of
+from classifier.models.pretrained.features import feature_cache, features, shared_bases
 from classifier.models.scaling import Scaling
-from classifier.parallel import Progress
+from classifier.models.settings import Settings
 from classifier.runs.run import Run
 
 MIN_CLASS_SIZE = 5

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
-from classifier.evaluation.exams import Exam
+from classifier.core.text import count, percent
+from classifier.inference.exams import Exam
 from classifier.runs.examples import labels_of
 from classifier.runs.scores import decide
-from classifier.text import count, percent
 
 _Z = 1.959964  # For 95%.
 _CONFIDENCE_BINS = 15

@@ -1,15 +1,15 @@
 """A run's report: one HTML file, with no script and nothing to fetch."""
 
-from classifier import images, markup
+from classifier.core import images, markup
+from classifier.core.locations import ASSETS
+from classifier.core.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
+from classifier.core.text import setting_text
 from classifier.evaluation import tables
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.comparison import titled_settings
 from classifier.evaluation.metrics import Answer, Evaluation
-from classifier.locations import ASSETS
-from classifier.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
 from classifier.runs.events import History
 from classifier.runs.run import Run
-from classifier.text import setting_text
 
 _MISTAKES_SHOWN = 24
 _PAGE_STYLE = "body { font: 15px/1.5 sans-serif; max-width: 56rem; margin: auto; padding: 1rem; }"

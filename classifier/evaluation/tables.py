@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from classifier import markup
+from classifier.core import markup
+from classifier.core.markup import Html, tag
+from classifier.core.text import percent
 from classifier.evaluation.metrics import Answer, Evaluation
-from classifier.markup import Html, tag
-from classifier.text import percent
 
 MOST_CLASSES = 16
 

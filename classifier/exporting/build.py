@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from classifier.arrays import Floats
-from classifier.data.dataset import find_dataset
-from classifier.errors import ExportError
+from classifier.core.arrays import Floats
+from classifier.core.errors import ExportError
+from classifier.core.threads import Progress
+from classifier.data.store.dataset import find_dataset
 from classifier.exporting import keras_file, saved_model, tfjs, tflite
 from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
 from classifier.exporting.formats import FORMATS, Check
+from classifier.exporting.whole import whole_model
 from classifier.inference.predictor import Predictor
-from classifier.models.catalog import parts_of
-from classifier.networks.whole import whole_model
-from classifier.parallel import Progress
+from classifier.models.pretrained.catalog import parts_of
 from classifier.runs.run import Run
 from classifier.runs.scores import decide
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-from classifier import quotas
-from classifier.errors import ExportError, StorageError
+from classifier.core import quotas
+from classifier.core.errors import ExportError, StorageError
+from classifier.core.threads import Progress
 from classifier.exporting.companions import INFO_FILE, companions
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
-from classifier.parallel import Progress
-from classifier.runs.chores import call_worker
+from classifier.jobs.worker_tasks import call_worker
+from classifier.jobs.workers import Spare
 from classifier.runs.run import Run
-from classifier.runs.workers import Spare
 
 CHECK_FILE = "check.json"
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from classifier.storage import Document
-from classifier.text import count, percent
+from classifier.core.storage import Document
+from classifier.core.text import count, percent
 
 MAX_GAP = 1e-3
 MIN_QUANTISED_AGREEMENT = 0.9

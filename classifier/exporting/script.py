@@ -1,9 +1,9 @@
 """An own CNN's settings as a short, plain Keras script."""
 
-from classifier.config import Settings
-from classifier.errors import ExportError
+from classifier.core.errors import ExportError
 from classifier.exporting.companions import filled
 from classifier.models.architecture import design
+from classifier.models.settings import Settings
 
 _FLIPS = {"horizontal": "horizontal", "vertical": "vertical", "both": "horizontal_and_vertical"}
 _RESIZING = {"squash": "", "crop": "crop_to_aspect_ratio", "pad": "pad_to_aspect_ratio"}

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from classifier.litert import Network
-from classifier.networks.conversion import to_litert
-from classifier.parallel import map_in_threads
+from classifier.core.threads import map_in_threads
+from classifier.models.conversion import to_litert
+from classifier.models.litert import Network
 
 
 def write(model: Any, path: Path, bits: int = 32) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.arrays import Floats
-from classifier.models.head import log_softmax
+from classifier.core.arrays import Floats
+from classifier.models.pretrained.head import log_softmax
 
 MIN_IMAGES = 50
 _MAX_LOGITS = 200_000

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from classifier.arrays import Floats
-from classifier.images import Pixels
+from classifier.core.arrays import Floats
+from classifier.core.images import Pixels
 
 
 def with_heat(pixels: Pixels, heat: Floats) -> Pixels:

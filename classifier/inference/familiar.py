@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.arrays import Floats, read_arrays, write_arrays
+from classifier.core.arrays import Floats, read_arrays, write_arrays
 from classifier.models.scaling import Scaling
 
 _NEAREST = 3

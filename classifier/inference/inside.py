@@ -7,11 +7,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from classifier import litert
-from classifier.arrays import Floats
-from classifier.images import Pixels
+from classifier.core.arrays import Floats
+from classifier.core.images import Pixels
+from classifier.core.threads import map_in_threads
 from classifier.inference.model import Model
-from classifier.parallel import map_in_threads
+from classifier.models import litert
 
 _STEPS_ACROSS_AN_IMAGE = 10
 

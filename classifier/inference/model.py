@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifier import litert
-from classifier.arrays import Floats
-from classifier.images import Pixels
-from classifier.litert import Network
-from classifier.models.head import Head, softmax
-from classifier.parallel import Progress, map_in_threads, no_progress
+from classifier.core.arrays import Floats
+from classifier.core.images import Pixels
+from classifier.core.threads import Progress, map_in_threads, no_progress
+from classifier.models import litert
+from classifier.models.litert import Network
+from classifier.models.pretrained.head import Head, softmax
 from classifier.runs.run import RunFiles
 
 

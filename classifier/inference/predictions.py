@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from classifier.spreadsheet import to_csv
+from classifier.core.spreadsheet import to_csv
 
 
 class Neighbour(NamedTuple):

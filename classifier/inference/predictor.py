@@ -9,26 +9,26 @@ from pathlib import Path
 from cachetools import LRUCache, cached
 from natsort import natsorted
 
-from classifier import images
-from classifier.bases.store import BaseFiles
-from classifier.config import BASE_SIDE
-from classifier.data import sources
-from classifier.data.reading import read_images
-from classifier.data.sources import Source
-from classifier.errors import ImageError, RunError
+from classifier.core import images
+from classifier.core.errors import ImageError, RunError
+from classifier.core.locations import ASSETS
+from classifier.core.storage import link_or_copy, replacing
+from classifier.core.threads import Progress, no_progress
+from classifier.core.workspace import Workspace, find
+from classifier.data.sources import opening
+from classifier.data.sources.opening import Source
+from classifier.data.sources.reading import read_images
 from classifier.inference.familiar import Familiar
 from classifier.inference.model import Model
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
-from classifier.locations import ASSETS
-from classifier.models.catalog import LARGE, parts_of
-from classifier.models.head import Head
-from classifier.parallel import Progress, no_progress
-from classifier.runs.chores import prepare_bases
+from classifier.jobs.worker_tasks import prepare_bases
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.catalog import LARGE, parts_of
+from classifier.models.pretrained.head import Head
+from classifier.models.settings import BASE_SIDE
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, open_run
 from classifier.runs.scores import decide
-from classifier.storage import link_or_copy, replacing
-from classifier.workspace import Workspace, find
 
 IMAGENET = "imagenet"
 """Stands where a run's name would."""
@@ -90,10 +90,10 @@ class Predictor:
         self, paths: Sequence[Path], progress: Progress = no_progress
     ) -> list[Prediction]:
         """Files, folders and archives, in the order given."""
-        files = [path for path in paths if path.is_file() and not sources.is_archive(path.name)]
+        files = [path for path in paths if path.is_file() and not opening.is_archive(path.name)]
         loose = Source(
             "files",
-            [sources.SourceFile(str(p), p.stat().st_size, 0, p.read_bytes) for p in files],
+            [opening.SourceFile(str(p), p.stat().st_size, 0, p.read_bytes) for p in files],
         )
         by_path = {found.path: found for found in self.predict_source(loose, progress)}
         named, predictions = set(files), []
@@ -101,7 +101,7 @@ class Predictor:
             if path in named:
                 predictions += [by_path[str(path)]] if str(path) in by_path else []
                 continue
-            with sources.open_path(path) as source:
+            with opening.open_path(path) as source:
                 found = natsorted(self.predict_source(source, progress), lambda p: p.path)
                 predictions += [replace(p, path=str(path / p.path)) for p in found]
         return predictions

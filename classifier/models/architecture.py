@@ -6,10 +6,9 @@ from typing import Any
 
 import psutil
 
-from classifier.config import Block, Settings
-from classifier.errors import SettingsError
-from classifier.images import InputSpec
-from classifier.models.catalog import parts_of
+from classifier.core.errors import SettingsError
+from classifier.models.pretrained.catalog import parts_of
+from classifier.models.settings import Block, Settings
 
 Shape = tuple[int, ...]
 
@@ -67,7 +66,7 @@ class Architecture:
 
 def design(settings: Settings, classes: int) -> Architecture:
     """Raise `SettingsError` for a network that can't exist."""
-    network = Architecture(InputSpec.of(settings).shape)
+    network = Architecture(settings.input.shape)
     network.add("Input", "Rescaling", None, **{} if settings.is_pretrained else {"scale": 1 / 255})
     if settings.is_pretrained:
         _add_base(network, settings)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.config import Settings
-from classifier.images import Pixels
+from classifier.core.images import Pixels
+from classifier.models.settings import Settings
 
 ORIENTATIONS = 4
 SETTINGS = ("flip", "rotation", "zoom", "shift", "shear", "brightness", "contrast")

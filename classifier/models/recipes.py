@@ -2,9 +2,9 @@
 
 import math
 
-from classifier.config import BASE_SIDE, BaseChoice, Block, Settings
-from classifier.data.profile import Profile
-from classifier.hardware import has_bfloat16
+from classifier.core.hardware import has_bfloat16
+from classifier.data.store.profile import Profile
+from classifier.models.settings import BASE_SIDE, BaseChoice, Block, Settings
 
 _THUMBNAIL_SIDE = 48
 _TINY_IMAGES = 5000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from classifier.arrays import Floats
+from classifier.core.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The run folder, its event log, and the queue that gives runs to workers."""
+"""What a run stores: its folder, event log and scores, and project files."""

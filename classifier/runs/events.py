@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from classifier.spreadsheet import to_csv
+from classifier.core.spreadsheet import to_csv
 
 
 @dataclass(frozen=True)

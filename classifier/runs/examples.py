@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.config import Settings
-from classifier.data.dataset import Dataset
-from classifier.data.names import SPLITS, Split
-from classifier.data.records import ImageRecord
-from classifier.data.rows import Rows
-from classifier.images import InputSpec
-from classifier.parallel import Progress
+from classifier.core.threads import Progress
+from classifier.data.layout.names import SPLITS, Split
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
+from classifier.data.store.rows import Rows
+from classifier.models.settings import Settings
 from classifier.runs.records import Example, Examples
 from classifier.runs.run import Run
 
@@ -41,7 +40,7 @@ def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
 
 def example_pixels(run: Run, progress: Progress) -> dict[Split, Rows]:
     digests = [example.digest for example in run.examples.all]
-    pixels = run.dataset().pixels(digests, InputSpec.of(run.settings), progress)
+    pixels = run.dataset().pixels(digests, run.settings.input, progress)
     return {s: Rows(pixels.stored, rows) for s, rows in run.examples.by_split(pixels.rows).items()}
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.config import Settings
-from classifier.data.names import SPLITS, Split
-from classifier.images import InputSpec
-from classifier.storage import Document
+from classifier.core.images import InputSpec
+from classifier.core.storage import Document
+from classifier.data.layout.names import SPLITS, Split
+from classifier.models.settings import Settings
 
 Ending = Literal["finished", "stopped", "interrupted", "diverged", "failed"]
 State = Literal["queued", "running", Ending]

@@ -7,10 +7,12 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
-from classifier.arrays import read_arrays
-from classifier.config import Settings
-from classifier.data.dataset import Dataset, find_dataset
-from classifier.errors import RunError, StorageError
+from classifier.core.arrays import read_arrays
+from classifier.core.errors import RunError, StorageError
+from classifier.core.storage import patiently
+from classifier.core.workspace import Workspace, find, open_each, unique_name
+from classifier.data.store.dataset import Dataset, find_dataset
+from classifier.models.settings import Settings
 from classifier.runs.events import History
 from classifier.runs.records import (
     Examples,
@@ -22,8 +24,6 @@ from classifier.runs.records import (
     WorkerId,
 )
 from classifier.runs.scores import manifest_scores
-from classifier.storage import patiently
-from classifier.workspace import Workspace, find, open_each, unique_name
 
 _INTERRUPTED = (
     "Training was cut off: the worker was killed, the computer shut down, or memory or disk ran "

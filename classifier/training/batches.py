@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.config import Settings
-from classifier.data.names import Split
-from classifier.data.rows import Rows
+from classifier.data.layout.names import Split
+from classifier.data.store.rows import Rows
+from classifier.models.settings import Settings
 from classifier.runs.examples import labels_of
 from classifier.runs.run import Run
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.arrays import read_arrays, write_arrays
+from classifier.core.arrays import read_arrays, write_arrays
+from classifier.core.storage import FORMAT_VERSION
 from classifier.runs.events import Point
-from classifier.storage import FORMAT_VERSION
 
 
 @dataclass

@@ -7,20 +7,20 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from classifier import litert
-from classifier.arrays import Floats, write_arrays
-from classifier.bases.store import BaseFiles
-from classifier.config import Settings
-from classifier.images import Pixels
+from classifier.core.arrays import Floats, write_arrays
+from classifier.core.images import Pixels
+from classifier.core.storage import link_or_copy
+from classifier.core.threads import Progress, map_in_threads
+from classifier.models import litert
 from classifier.models.augmentation import augment
-from classifier.models.head import Head
-from classifier.networks import pretrained
-from classifier.parallel import Progress, map_in_threads
+from classifier.models.pretrained import keras_base
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.head import Head
+from classifier.models.settings import Settings
 from classifier.runs import events
 from classifier.runs.examples import example_pixels
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
-from classifier.storage import link_or_copy
 from classifier.training import losses, saving
 from classifier.training.batches import (
     Labelled,
@@ -82,7 +82,7 @@ class TuningLearner:
         )
 
     def _maps(self, images: Pixels) -> Floats:
-        cut = pretrained.map_before(self._settings.fine_tune_stages)
+        cut = keras_base.map_before(self._settings.fine_tune_stages)
         return np.array(
             list(map_in_threads(lambda x: self._frozen.run(x, slice(cut, cut + 1))[0], images))
         )
@@ -96,9 +96,9 @@ def train(run: Run, base: BaseFiles, progress: Progress) -> Outcome:
         {"learning_rate": run.settings.fine_tune_rate, "keep": "best", "target_accuracy": 0}
     )
     training, validation = labelled(run, pixels)
-    body = pretrained.build(base, progress)
+    body = keras_base.build(base, progress)
     tail, head = body.tail(settings.fine_tune_stages), Head.read(run.files.head)
-    model = keras.Model(tail.input, pretrained.with_head(tail.output, head))
+    model = keras.Model(tail.input, keras_base.with_head(tail.output, head))
     weights = class_weights(training.labels, len(run.classes), settings)
     learner = TuningLearner(base.network, model, settings, weights)
 

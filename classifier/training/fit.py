@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from classifier.arrays import Floats
-from classifier.config import Settings
+from classifier.core.arrays import Floats
+from classifier.models.settings import Settings
 from classifier.runs import events
 from classifier.runs.events import Point
 from classifier.runs.records import Ending, Outcome

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from classifier.arrays import Floats
-from classifier.config import Settings
-from classifier.data.rows import Rows
-from classifier.models.head import Head, log_softmax
+from classifier.core.arrays import Floats
+from classifier.data.store.rows import Rows
+from classifier.models.pretrained.head import Head, log_softmax
 from classifier.models.scaling import Scaling
+from classifier.models.settings import Settings
 from classifier.training.batches import Labelled, Labels, Weights, class_weights
 
 _FEATURE_LENGTH = 30

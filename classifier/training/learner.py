@@ -9,11 +9,11 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from classifier.config import Settings
-from classifier.images import Pixels
+from classifier.core.images import Pixels
 from classifier.models.architecture import Architecture
 from classifier.models.augmentation import ORIENTATIONS, augment
-from classifier.networks.own import build_for_training
+from classifier.models.cnn.keras_model import build_for_training
+from classifier.models.settings import Settings
 from classifier.training import losses
 from classifier.training.batches import Labelled, Labels, Weights
 from classifier.training.optimizers import Optimizer

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import tensorflow as tf
 
-from classifier.networks.own import per_class
+from classifier.models.cnn.keras_model import per_class
 
 
 def prepare_device() -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from classifier.config import Settings
+from classifier.models.settings import Settings
 
 _MOMENTUM = 0.9
 _ADAM_BETA_2 = 0.999

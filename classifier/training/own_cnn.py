@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from classifier import litert
-from classifier.arrays import write_arrays
-from classifier.config import Settings
+from classifier.core.arrays import write_arrays
+from classifier.core.threads import Progress
+from classifier.models import litert
 from classifier.models.architecture import design
-from classifier.networks.own import to_body
-from classifier.parallel import Progress
+from classifier.models.cnn.keras_model import to_body
+from classifier.models.settings import Settings
 from classifier.runs import events
 from classifier.runs.examples import example_pixels
 from classifier.runs.records import Outcome

@@ -7,19 +7,18 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 
-from classifier.arrays import write_arrays
-from classifier.data.names import Split
-from classifier.data.rows import Rows
-from classifier.images import InputSpec
+from classifier.core.arrays import write_arrays
+from classifier.core.storage import patiently
+from classifier.data.layout.names import Split
+from classifier.data.store.rows import Rows
 from classifier.inference.calibration import fit_temperature
 from classifier.inference.familiar import Familiar
 from classifier.inference.model import Model, Seen
-from classifier.models.catalog import parts_of
+from classifier.models.pretrained.catalog import parts_of
 from classifier.runs.examples import labels_of, reference_examples
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, RunFiles
 from classifier.runs.scores import manifest_scores
-from classifier.storage import patiently
 
 _LIBRARIES = ("tensorflow", "keras", "ai-edge-litert", "pillow", "numpy")
 
@@ -60,7 +59,7 @@ def score(
     threshold = 0.5 if run.is_damaged else run.threshold  # A continued run keeps its own.
     Manifest(
         classes=run.classes,
-        input=InputSpec.of(run.settings),
+        input=run.settings.input,
         epoch=epoch,
         **manifest_scores(run.examples, scores, threshold),
         bodies=len(model.bodies),

@@ -2,7 +2,7 @@
 
 import math
 
-from classifier.config import Settings
+from classifier.models.settings import Settings
 
 _WARM_UP_SHARE = 0.15
 _RESUMED_WARM_UP_STEPS = 20

@@ -1,6 +1,6 @@
 """One job from start to end."""
 
-from classifier.runs import queue
+from classifier.jobs import queue
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
 from classifier.training.stages import StoppedError, stage_reporter

@@ -2,7 +2,7 @@
 
 import time
 
-from classifier.parallel import Progress
+from classifier.core.threads import Progress
 from classifier.runs import events
 from classifier.runs.run import Run
 

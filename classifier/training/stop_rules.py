@@ -2,7 +2,7 @@
 
 import math
 
-from classifier.config import Settings
+from classifier.models.settings import Settings
 from classifier.runs.events import Point
 
 _DIVERGED_LOSS = 1000.0

@@ -1,14 +1,14 @@
 """Train a head on a pretrained base, and then perhaps the base's last stages."""
 
-from classifier import litert
-from classifier.bases.features import features, shared_bases
-from classifier.bases.store import BaseFiles
+from classifier.core.storage import link_or_copy
+from classifier.core.threads import Progress
 from classifier.inference.model import Seen
-from classifier.parallel import Progress
+from classifier.models import litert
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.features import features, shared_bases
 from classifier.runs.examples import labels_of, reference_examples
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run
-from classifier.storage import link_or_copy
 from classifier.training import saving
 from classifier.training.checkpoint import Checkpoint
 from classifier.training.fit import Result, fit
@@ -26,7 +26,7 @@ def train(run: Run, progress: Progress) -> Outcome:
             bases[number] = BaseFiles(run.workspace, files.base, own)  # As from a project file.
         else:
             progress("Loading TensorFlow", 0, 0)
-            from classifier.networks.pretrained import prepare
+            from classifier.models.pretrained.keras_base import prepare
 
             prepare(files, progress)
     if not run.files.tuning_checkpoint.exists():

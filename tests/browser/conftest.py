@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import fake_camera, harness
-from classifier.runs import queue
+from classifier.jobs import queue
 
 TIMEOUT = int(os.environ.get("BROWSER_TIMEOUT_MS", 45_000))
 expect.set_options(timeout=TIMEOUT)

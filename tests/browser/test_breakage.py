@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks.harness import choose, enter, open_tab, press, settle
-from classifier.data.dataset import list_datasets
-from classifier.runs import queue
+from classifier.data.store.dataset import list_datasets
+from classifier.jobs import queue
 from tests.builders import copy_of
 
 TABS = {

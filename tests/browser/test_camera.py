@@ -8,8 +8,8 @@ import classifier
 from benchmarks import fake_camera
 from benchmarks.fake_camera import SCENES, record, wait_for_scene
 from benchmarks.harness import QUIET_CHROMIUM, enter, find_chromium, press, settle
-from classifier.data import bursts
 from classifier.data.importing import create_empty
+from classifier.data.store import bursts
 from tests.builders import copy_of, wait_for
 
 pytestmark = pytest.mark.camera

@@ -9,7 +9,7 @@ import classifier
 from benchmarks import harness
 from benchmarks.harness import choose, enter, open_tab, press, settle
 from classifier.classroom.room import Room
-from classifier.data.dataset import list_datasets
+from classifier.data.store.dataset import list_datasets
 from tests.browser.conftest import TIMEOUT
 from tests.browser.test_editing import pictures
 from tests.builders import wait_for

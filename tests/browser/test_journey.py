@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks.harness import choose, enter, press, settle
-from classifier.data.dataset import list_datasets
+from classifier.data.store.dataset import list_datasets
 from tests.builders import copy_of, in_folders, wait_for, write
 
 CHART = "document.querySelector('.js-plotly-plot')"

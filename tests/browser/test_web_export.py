@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import classifier
-from classifier.models.catalog import BASES
+from classifier.models.pretrained.catalog import BASES
 from tests.builders import QUICK, export_here, train_here
 
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import classifier
-from classifier import images
-from classifier.data.dataset import list_datasets
-from classifier.data.samples import SAMPLES
-from classifier.data.splits import choose_validation
-from classifier.errors import StorageError
-from classifier.images import InputSpec
+from classifier.core import images
+from classifier.core.errors import StorageError
+from classifier.core.images import InputSpec
+from classifier.data.sources.samples import SAMPLES
+from classifier.data.store.dataset import list_datasets
+from classifier.data.store.splits import choose_validation
 from tests.builders import encoded, in_folders, noise, write
 
 SPEC = InputSpec(16, "rgb", "squash")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from classifier.data.downloads import Download, RemoteFile, open_download
+from classifier.core.errors import DatasetError
 from classifier.data.importing import import_source
-from classifier.data.layout import Corrections
-from classifier.data.records import SplitPlan
-from classifier.errors import DatasetError
+from classifier.data.layout.placement import Corrections
+from classifier.data.sources.downloads import Download, RemoteFile, open_download
+from classifier.data.store.records import SplitPlan
 from tests.builders import in_folders, write
 
 

@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 import classifier
-from classifier.data import bursts
-from classifier.data.editing import Editor
+from classifier.core.errors import DatasetError
 from classifier.data.importing import create_empty
-from classifier.data.sources import open_uploads
-from classifier.errors import DatasetError
+from classifier.data.sources.opening import open_uploads
+from classifier.data.store import bursts
+from classifier.data.store.editing import Editor
 from tests.builders import copy_of, encoded, noise
 
 

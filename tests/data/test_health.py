@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import classifier
-from classifier.data.sources import open_uploads
+from classifier.data.sources.opening import open_uploads
 from tests.builders import QUICK, encoded, write
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import classifier
-from classifier.data.layout import Corrections, Listing, understand
-from classifier.errors import DatasetError
+from classifier.core.errors import DatasetError
+from classifier.data.layout.placement import Corrections, Listing, understand
 from tests.builders import encoded, in_folders, noise, write
 
 PETS = {"cat": 2, "dog": 2}

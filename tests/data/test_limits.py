@@ -12,7 +12,7 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
-from classifier.errors import DatasetError
+from classifier.core.errors import DatasetError
 from tests.builders import encoded, in_folders, noise, write
 from tests.test_images import png_claiming
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import classifier
-from classifier.data import sources
+from classifier.core.errors import DatasetError
 from classifier.data.intake import list_source
-from classifier.errors import DatasetError
+from classifier.data.sources import opening
 from tests.builders import encoded, in_folders, noise, write
 
 PATHS = in_folders("train/cat", "train/猫", "test/cat")
@@ -75,7 +75,7 @@ def test_a_member_outside_the_archive_is_refused(tmp_path, name):
 )
 def test_any_member_name_is_refused_or_stays_inside(name):
     try:
-        with sources.open_archive("a.zip", zip_of(io.BytesIO(), [name])) as source:
+        with opening.open_archive("a.zip", zip_of(io.BytesIO(), [name])) as source:
             paths = [file.path for file in source.files] + source.folders
     except DatasetError:
         return
@@ -125,13 +125,13 @@ def test_a_pasted_path_may_have_quotes(tmp_path):
 
 def test_uploads_with_one_name_are_all_kept():
     uploads = [("image.jpg", io.BytesIO(b"1")), ("image.jpg", io.BytesIO(b"2"))]
-    with sources.open_uploads(uploads) as source:
+    with opening.open_uploads(uploads) as source:
         contents = {file.path: file.read() for file in source.files}
     assert contents == {"image.jpg": b"1", "image (2).jpg": b"2"}
 
 
 def test_a_broken_archive_among_uploads_does_not_stop_the_rest():
     uploads = [("a.png", io.BytesIO(encoded(noise(1)))), ("b.zip", io.BytesIO(b"PK"))]
-    with sources.open_uploads(uploads) as source:
+    with opening.open_uploads(uploads) as source:
         listing = list_source(source, lambda *_: None)
     assert (listing.images, [file.path for file in listing.unreadable]) == (["a.png"], ["b.zip"])

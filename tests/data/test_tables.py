@@ -3,8 +3,8 @@ import json
 import pytest
 
 import classifier
-from classifier.data import names
-from classifier.errors import DatasetError
+from classifier.core.errors import DatasetError
+from classifier.data.layout import names
 from tests.builders import in_folders, write
 
 LABELS = {"01.jpg": "cat", "02.jpg": "cat", "03.jpg": "red fox", "04.jpg": "red fox"}

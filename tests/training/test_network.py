@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from classifier.config import Settings
-from classifier.data.profile import Profile
+from classifier.data.store.profile import Profile
 from classifier.models.architecture import design
-from classifier.networks.own import build_plain
-from classifier.presets import PRESETS
+from classifier.models.cnn.keras_model import build_plain
+from classifier.models.presets import PRESETS
+from classifier.models.settings import Settings
 from classifier.training.batches import class_weights
 from classifier.training.learner import CnnLearner
 from classifier.training.optimizers import Optimizer

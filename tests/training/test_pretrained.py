@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 
 import classifier
-from classifier import presets
-from classifier.bases import store
-from classifier.bases.features import features
-from classifier.config import Settings
-from classifier.errors import BaseError, SettingsError, WorkbenchError
+from classifier.core.errors import BaseError, SettingsError, WorkbenchError
 from classifier.inference.predictor import Predictor
-from classifier.models.catalog import BASES, SMALL
-from classifier.models.head import Head
-from classifier.runs import sweep
+from classifier.jobs import sweep
+from classifier.models import presets
+from classifier.models.pretrained import base_files
+from classifier.models.pretrained.catalog import BASES, SMALL
+from classifier.models.pretrained.features import features
+from classifier.models.pretrained.head import Head
+from classifier.models.settings import Settings
 from classifier.training.head_learner import HeadLearner
 from scripts import make_reference
 from tests.builders import copy_of, train_here, write_shapes
@@ -30,7 +30,7 @@ SMALL_BASE = {"base": SMALL.name}
 
 @pytest.mark.parametrize("name", BASES)
 def test_a_base_computes_what_its_publishers_code_does(name, bases, workspace):
-    files, expected = store.BaseFiles(workspace, BASES[name]), REFERENCE[name]
+    files, expected = base_files.BaseFiles(workspace, BASES[name]), REFERENCE[name]
     [embedding] = files.network.run(make_reference.picture())
     assert embedding.shape == (BASES[name].features,)
     ours = embedding[:: make_reference.EVERY][: len(expected["features"])]
@@ -88,8 +88,9 @@ def test_five_images_a_class_with_augmentation_a_hidden_layer_and_more_epochs(ba
 def test_training_a_head_never_loads_tensorflow(bases, shapes):
     program = """if True:
         import sys, classifier
-        from classifier import presets, worker
-        from classifier.runs import queue
+        from classifier import worker
+        from classifier.jobs import queue
+        from classifier.models import presets
         dataset = classifier.load_dataset("shapes")
         run = queue.submit(dataset, presets.resolve("fast", dataset, {}), "fast")
         print(worker.train(run).state, "tensorflow" in sys.modules)"""
@@ -121,7 +122,7 @@ def test_fine_tuning_is_kept_when_validation_improves(fine_tuned):
     head, *tuned = fine_tuned.history.curve("validation", whole=True)
     assert (fine_tuned.manifest.fine_tuned, len(tuned)) == (True, 2)
     assert min(point.loss for point in tuned) < head.loss
-    base = store.BaseFiles(fine_tuned.workspace, SMALL)
+    base = base_files.BaseFiles(fine_tuned.workspace, SMALL)
     assert fine_tuned.files.body(0).read_bytes() != base.body.read_bytes()
 
 
@@ -159,7 +160,7 @@ def test_offline_says_so_and_a_folder_serves_instead(
 
 
 def test_a_damaged_base_is_reported_and_dropped(workspace):
-    files = store.BaseFiles(workspace, SMALL)
+    files = base_files.BaseFiles(workspace, SMALL)
     files.folder.mkdir()
     files.body.write_bytes(b"not a model")
     with pytest.raises(BaseError, match="made anew"):

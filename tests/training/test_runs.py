@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import classifier
-from classifier import presets
-from classifier.errors import RunError
-from classifier.runs import admission, queue
+from classifier.core.errors import RunError
+from classifier.jobs import admission, queue
+from classifier.jobs.workers import Spare
+from classifier.models import presets
 from classifier.runs.events import History
 from classifier.runs.run import worker_process
-from classifier.runs.workers import Spare
 from tests.builders import QUICK, copy_of, train_here, wait_for, write_shapes
 
 ENDLESS = QUICK | {"epochs": 1000, "image_size": 64, "schedule": "constant"}
@@ -74,7 +74,7 @@ def test_a_continued_run_still_learns(shapes):
 
 
 def test_stop_keeps_the_best_model_and_the_queue_moves_on(shapes, workspace, monkeypatch):
-    monkeypatch.setattr("classifier.runs.workers.usable_cores", lambda: 2)
+    monkeypatch.setattr("classifier.jobs.workers.usable_cores", lambda: 2)
     first = submit(shapes, **ENDLESS)
     second = submit(shapes, **ENDLESS | {"target_accuracy": 0.6, "training_share": 0.5})
     queue.advance(workspace, Spare())

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, storage, the workspace, images and threads."""

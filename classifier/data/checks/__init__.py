@@ -1,0 +1,1 @@
+"""Finding copies and poor images, and the health check that reports them."""

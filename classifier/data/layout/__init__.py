@@ -1,0 +1,1 @@
+"""Working out each image's class and split from a source's paths and tables."""

@@ -1,0 +1,69 @@
+"""What a user's `DATA` means: a folder, an archive, a bundled sample or an imported dataset."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from classifier.core.errors import DatasetError
+from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace
+from classifier.data import importing
+from classifier.data.layout.labelling import LabelSource
+from classifier.data.layout.placement import Corrections
+from classifier.data.sources import opening, project_file
+from classifier.data.sources.samples import SAMPLES
+from classifier.data.store.dataset import Dataset, find_dataset
+from classifier.data.store.records import SplitPlan
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def open_source(data: PathLike) -> Iterator[opening.Source]:
+    path = opening.typed_path(data)
+    if project_file.is_project(path):
+        raise DatasetError(f"'{path}' is a project file. Use 'open', then its dataset's name.")
+    sample = None if os.path.exists(path) else SAMPLES.get(os.fspath(data))  # noqa: PTH110
+    with opening.open_path(sample.path if sample else path) as source:
+        source.credit = sample.credit if sample else ""
+        yield source
+
+
+def imported(data: PathLike, workspace: Workspace) -> Dataset | None:
+    """The dataset of this name, unless it is also a source's."""
+    is_source = os.path.exists(opening.typed_path(data)) or data in SAMPLES  # noqa: PTH110
+    return None if is_source else find_dataset(workspace, os.fspath(data))
+
+
+def edited_namesake(data: PathLike, source: opening.Source, workspace: Workspace) -> Dataset | None:
+    """A name that is also a source's means the user's edited dataset, until the files change."""
+    named = find_dataset(workspace, os.fspath(data))
+    if not named or not named.contents.edits:
+        return None
+    return next((d for d in importing.imports_of(workspace, source) if d.id == named.id), None)
+
+
+def stored(data: PathLike, workspace: Workspace) -> Dataset:
+    """For saving, where a fresh import would have none of the user's runs and edits."""
+    if named := find_dataset(workspace, os.fspath(data)):
+        return named
+    with open_source(data) as source:
+        if found := importing.imports_of(workspace, source):
+            return found[0]
+    raise DatasetError(
+        f"'{data}' has not been imported as it is now. Give a dataset's name, which "
+        "'runs --json' and the app show."
+    )
+
+
+def test_set(
+    data: PathLike, labels_from: LabelSource | None, workspace: Workspace, progress: Progress
+) -> Dataset:
+    if dataset := imported(data, workspace):
+        return dataset
+    with open_source(data) as source:
+        if edited := edited_namesake(data, source, workspace):
+            return edited
+        corrections = Corrections(labels_from, test_set=source.name)
+        source.name += " (test set)"
+        return importing.import_source(workspace, source, corrections, SplitPlan(), progress)

@@ -1,0 +1,1 @@
+"""Opening what people bring: folders, archives, tables and downloads."""

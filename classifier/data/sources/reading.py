@@ -1,0 +1,86 @@
+"""Decode every file of a source in parallel, accounting for each one."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Generic, TypeVar
+
+from classifier.core import images
+from classifier.core.errors import ImageError, NotAnImageError
+from classifier.core.threads import Progress, map_in_threads
+from classifier.data.sources.opening import Source, SourceFile
+
+Result = TypeVar("Result")
+
+_MAX_BYTES_WITHOUT_SUFFIX = 50 * 10**6
+_PAPERWORK = re.compile(
+    r"(read_?me|licen[cs]e|copying|copyright|citation|notice|credits)(?![a-z0-9])", re.IGNORECASE
+)
+_IMAGE_SUFFIX = re.compile(
+    r"\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|hei[cf]|avif|p[pgb]m|mpo)$", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Reading(Generic[Result]):
+    path: str
+    content: bytes
+    outcome: Result | ImageError
+
+
+def has_image_suffix(path: str) -> bool:
+    return bool(_IMAGE_SUFFIX.search(path))
+
+
+def read_images(
+    source: Source,
+    use: Callable[[bytes, images.Decoded], Result],
+    progress: Progress,
+    at_least: int = images.PREVIEW_SIDE,
+    in_threads: bool = True,
+) -> Iterator[Reading[Result]]:
+    """Yield what `use` made of each image, or why it can't be read. Readmes are passed over."""
+
+    def work(loaded: tuple[str, bytes | ImageError]) -> Reading[Result]:
+        path, content = loaded
+        if isinstance(content, ImageError):
+            return Reading(path, b"", content)
+        try:
+            return Reading(path, content, use(content, images.decode(content, at_least)))
+        except ImageError as error:
+            # Without its traceback, a kept error doesn't keep the file's bytes alive.
+            return Reading(path, content, type(error)(str(error)))
+
+    # Archives are read in order on this thread; a compressed tar allows nothing else.
+    files = map(_load, source.files)
+    readings = map_in_threads(work, files, _loaded_size) if in_threads else map(work, files)
+    for done, reading in enumerate(readings, start=1):
+        progress("Reading images", done, len(source.files))
+        if not _is_paperwork(reading):
+            yield reading
+
+
+def is_worth_reading(file: SourceFile) -> bool:
+    """A phone's folder has videos among the photos, and they would fill the memory."""
+    return file.size <= _MAX_BYTES_WITHOUT_SUFFIX or has_image_suffix(file.path)
+
+
+def _load(file: SourceFile) -> tuple[str, bytes | ImageError]:
+    if not is_worth_reading(file):
+        return file.path, NotAnImageError("It is large, and not named as an image is.")
+    try:
+        return file.path, file.read()
+    except ImageError as error:
+        return file.path, error
+
+
+def _loaded_size(loaded: tuple[str, bytes | ImageError]) -> int:
+    return len(loaded[1]) if isinstance(loaded[1], bytes) else 0
+
+
+def _is_paperwork(reading: Reading[Result]) -> bool:
+    unreadable = isinstance(reading.outcome, NotAnImageError) or not reading.content
+    if not unreadable or has_image_suffix(reading.path):
+        return False
+    return bool(_PAPERWORK.match(PurePosixPath(reading.path).name))

@@ -1,0 +1,1 @@
+"""An imported dataset: its records, split, edits and caches."""

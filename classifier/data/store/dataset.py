@@ -1,0 +1,190 @@
+"""An imported dataset."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+from classifier.core.errors import DatasetError, StorageError
+from classifier.core.images import InputSpec
+from classifier.core.threads import Progress, no_progress
+from classifier.core.workspace import Workspace, find, open_each, unique_name
+from classifier.data.layout.names import SPLITS, Split, natural_order
+from classifier.data.store import splits
+from classifier.data.store.pack import Pack
+from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.records import About, Contents, ImageRecord
+from classifier.data.store.rows import Rows
+
+ABOUT_FILE = "dataset.json"
+CONTENTS_FILE = "contents.json"
+
+
+class Snapshot:
+    """A dataset's contents at one moment, with the tallies that pages ask for again and again."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+
+    @cached_property
+    def images(self) -> list[ImageRecord]:
+        """All but the excluded ones."""
+        return [image for image in self.contents.images if not image.excluded]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """Those that have images."""
+        return natural_order([label for label in self.by_class if label])
+
+    @cached_property
+    def all_classes(self) -> list[str]:
+        return natural_order({*self.classes, *self.contents.made_classes})
+
+    @cached_property
+    def by_digest(self) -> dict[str, ImageRecord]:
+        return {image.digest: image for image in self.contents.images}
+
+    @cached_property
+    def by_split(self) -> dict[Split | None, list[ImageRecord]]:
+        return {split: [i for i in self.images if i.split == split] for split in (*SPLITS, None)}
+
+    @cached_property
+    def by_class(self) -> dict[str | None, list[ImageRecord]]:
+        grouped = defaultdict(list)
+        for image in self.images:
+            grouped[image.label].append(image)
+        return dict(grouped)
+
+    @cached_property
+    def split_facts(self) -> splits.SplitFacts:
+        return splits.describe(self.images, self.contents.plan)
+
+    @cached_property
+    def counts(self) -> dict[Split, Counter[str]]:
+        return {s: Counter(image.label or "" for image in self.by_split[s]) for s in SPLITS}
+
+
+class Dataset:
+    """A handle on a dataset's folder. It always reflects what is stored."""
+
+    def __init__(self, folder: Path, workspace: Workspace | None = None) -> None:
+        self.folder = folder
+        self.workspace = workspace or Workspace(folder.parent.parent)
+        """Where its runs go. A handed-out dataset itself lies elsewhere."""
+        self.about = About.read(folder / ABOUT_FILE)
+        self.pack = Pack(folder)
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r})"
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def name(self) -> str:
+        return self.about.name
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._remembered(lambda: Contents.read(self.folder / CONTENTS_FILE))
+
+    @property
+    def contents(self) -> Contents:
+        return self.snapshot.contents
+
+    @property
+    def classes(self) -> list[str]:
+        return self.snapshot.classes
+
+    @property
+    def counts(self) -> dict[Split, Counter[str]]:
+        """Images per class in each split."""
+        return self.snapshot.counts
+
+    def images(self, split: Split | None) -> list[ImageRecord]:
+        """The images of a split, or with None the unlabelled ones."""
+        if split not in (None, *SPLITS):
+            raise DatasetError(f"There is no split '{split}'. Choose from {', '.join(SPLITS)}.")
+        return self.snapshot.by_split[split]
+
+    def rename(self, name: str) -> None:
+        self.check_editable()
+        with self.workspace.lock("datasets"):
+            About.read(self.folder / ABOUT_FILE)  # Raises if the dataset has been deleted.
+            others = [other for other in list_datasets(self.workspace) if other.id != self.id]
+            self.about = self.about.model_copy(update={"name": unique_name(name, others)})
+            self.about.write(self.folder / ABOUT_FILE)
+
+    def pixels(
+        self, digests: Sequence[str], spec: InputSpec, progress: Progress = no_progress
+    ) -> Rows:
+        return pixel_cache(self.pack, spec).load(digests, self.snapshot.by_digest, progress)
+
+    @property
+    def is_trainable(self) -> bool:
+        return len(self.counts["train"]) > 1 and bool(self.counts["validation"])
+
+    def check_trainable(self) -> None:
+        if not self.is_trainable:
+            raise DatasetError(
+                f"'{self.name}' needs at least two classes, with two or more images each. "
+                "Add images to it on the Explore page."
+            )
+
+    def check_editable(self) -> None:
+        if self.about.handed_out:
+            raise DatasetError(
+                f"'{self.name}' was handed out to the whole class, so it can't be changed. "
+                "Add a dataset of your own to edit."
+            )
+
+    def store(self, contents: Contents) -> None:
+        """For `Editor`, which holds the lock and keeps the undo history."""
+        contents.write(self.folder / CONTENTS_FILE)
+        self._remembered(lambda: contents)
+
+    def delete(self) -> None:
+        """Delete the dataset and its caches. Its runs still predict."""
+        self.check_editable()
+        self.workspace.discard(self.folder)
+
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Changes with every edit."""
+        try:
+            facts = (self.folder / CONTENTS_FILE).stat()
+        except FileNotFoundError:
+            raise StorageError(f"The dataset '{self.name}' was deleted. Pick another.") from None
+        return facts.st_mtime_ns, facts.st_size, facts.st_ino
+
+    def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
+        version = self.version
+        slot = _slot(self.folder)
+        if (snapshot := slot.get(version)) is None:
+            snapshot = Snapshot(read())
+            slot.clear()
+            slot[version] = snapshot
+        return snapshot
+
+
+@lru_cache(maxsize=48)
+def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
+    """Holds a dataset's latest snapshot, under the version of the file that it came from."""
+    return {}
+
+
+def list_datasets(workspace: Workspace) -> list[Dataset]:
+    """Newest first."""
+    opened = partial(Dataset, workspace=workspace)
+    datasets = [dataset for shelf in _shelves(workspace) for dataset in open_each(shelf, opened)]
+    return sorted(datasets, key=lambda dataset: dataset.about.created, reverse=True)
+
+
+def find_dataset(workspace: Workspace, id_or_name: str) -> Dataset | None:
+    opened = partial(Dataset, workspace=workspace)
+    return next(filter(None, (find(s, id_or_name, opened) for s in _shelves(workspace))), None)
+
+
+def _shelves(workspace: Workspace) -> list[Path]:
+    return [workspace.datasets, *([workspace.handouts.datasets] if workspace.is_guest else [])]

@@ -1,0 +1,85 @@
+"""What a dataset's folder stores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from classifier.core.errors import DatasetError
+from classifier.core.storage import Document
+from classifier.data.checks.quality import Quality
+from classifier.data.layout.names import Split
+from classifier.data.layout.placement import Skipped
+
+
+@dataclass(frozen=True, slots=True)
+class ImageRecord:
+    id: int
+    """Its position in the dataset. Images are excluded, never removed, so it is stable."""
+    path: str
+    """Where it was in the source. For display only."""
+    digest: str
+    offset: int
+    length: int
+    width: int
+    height: int
+    mode: str
+    quality: Quality
+    picture: str = ""
+    """Shared by copies of one picture, even resized or saved again."""
+    scene: str = ""
+    """Shared by copies and by close look-alikes, such as frames of one video."""
+    label: str | None = None
+    source_split: Split | None = None
+    """None if the image came without a label, or was added later."""
+    split: Split | None = None
+    """None for an image that is unlabelled or excluded."""
+    excluded: bool = False
+    burst: str = ""
+    """Shared by the frames of one recording from a camera, which are in order."""
+
+
+class SplitPlan(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    validation_share: float = 0.2
+    seed: int = 0
+    hold_out: bool = False
+    """Keep the source's validation folder for testing, and carve validation from training."""
+    keep_subfolders: bool = False
+    """Keep each subfolder of a class (one part, one patient, one sitting) on one side."""
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        try:
+            return self.model_validate({**self.model_dump(), **changes})
+        except ValidationError:
+            raise DatasetError(
+                f"A split can't have {changes}. It takes a validation_share such as 0.2, a whole "
+                "number as seed, and True or False for hold_out and keep_subfolders."
+            ) from None
+
+
+class About(Document):
+    name: str
+    created: datetime
+    credit: str = ""
+    origin: str | None = None
+    """Identifies the source, so that the same one is imported once."""
+    handed_out: bool = False
+    """A teacher's dataset, which a class shares and nobody edits."""
+
+
+class Contents(Document):
+    images: list[ImageRecord] = Field(default_factory=list)
+    plan: SplitPlan = SplitPlan()
+    skipped: list[Skipped] = Field(default_factory=list)
+    made_classes: list[str] = Field(default_factory=list)
+    """Classes made by hand, which exist even while they are empty."""
+    edits: int = 0
+    last_edit: str | None = None
+
+    def only(self, digests: set[str]) -> "Contents":
+        kept = (image for image in self.images if image.digest in digests)
+        return self.model_copy(update={"images": [replace(i, id=n) for n, i in enumerate(kept)]})

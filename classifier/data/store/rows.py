@@ -1,0 +1,158 @@
+"""A cache of one array for each image, such as its pixels or its features, memory-mapped."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import DTypeLike, NDArray
+
+from classifier.core.errors import StorageError
+from classifier.core.storage import replacing
+from classifier.core.threads import Progress, map_in_threads, no_progress
+from classifier.core.workspace import Workspace
+from classifier.data.store.pack import Pack
+from classifier.data.store.records import ImageRecord
+
+_MAX_BYTES_OF_OTHER_CACHES = 2 * 10**9
+_OTHER_CACHES_OF_A_GUEST = 10**8
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some images' arrays, read from disk as they are asked for."""
+
+    stored: NDArray[Any]
+    rows: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, position: int) -> NDArray[Any]:
+        return np.asarray(self.stored[self.rows[position]])
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return (self.stored[row] for row in self.rows)
+
+    def take(self, positions: NDArray[np.intp] | slice) -> "Rows":
+        return Rows(self.stored, self.rows[positions])
+
+    def array(self) -> NDArray[Any]:
+        return self.stored[self.rows]
+
+
+class RowCache:
+    """A file of rows, and a list of their images' digests and their checksums."""
+
+    def __init__(
+        self,
+        pack: Pack,
+        name: str,
+        shape: tuple[int, ...],
+        kind: DTypeLike,
+        make: Callable[[ImageRecord], NDArray[Any]],
+        task: str,
+    ) -> None:
+        self._shape, self._kind, self._make, self._task = shape, kind, make, task
+        self._row_bytes = prod(shape) * np.dtype(kind).itemsize
+        self._data = pack.cache / f"{name}.rows"
+        self._keys = self._data.with_suffix(".keys")
+        self._lock = FileLock(self._data.with_suffix(".lock"))
+
+    def load(
+        self,
+        digests: Sequence[str],
+        records: Mapping[str, ImageRecord],
+        progress: Progress = no_progress,
+    ) -> Rows:
+        """The rows of these images, making only the ones that the cache lacks."""
+        with self._locked():
+            if not self._is_sound(digests):
+                self._keys.unlink()
+            if absent := self.lacks(digests):
+                if not absent <= records.keys():
+                    raise StorageError(
+                        "The dataset no longer has this run's images. Start a new run."
+                    )
+                missing = sorted((records[key] for key in absent), key=lambda image: image.offset)
+                self._evict_others()
+                with self.appending() as add:
+                    rows = map_in_threads(self._make, missing, lambda image: image.length)
+                    for done, (image, row) in enumerate(zip(missing, rows, strict=True), start=1):
+                        add(image.digest, row)
+                        progress(self._task, done, len(missing))
+            return self.rows(digests)
+
+    def count(self) -> int:
+        """Of the rows stored. It reads nothing, so a page can ask at each change."""
+        return self._data.stat().st_size // self._row_bytes if self._data.exists() else 0
+
+    def lacks(self, digests: Sequence[str]) -> set[str]:
+        return set(digests).difference(self._stored_keys())
+
+    def rows(self, digests: Sequence[str]) -> Rows:
+        row_of = {key: row for row, key in enumerate(self._stored_keys())}
+        self._data.touch()
+        stored = np.memmap(self._data, self._kind, "r", shape=(len(row_of), *self._shape))
+        return Rows(np.asarray(stored), np.array([row_of[key] for key in digests], np.intp))
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[str, NDArray[Any]], None]]:
+        """Rows are written first and listed afterwards, so a crash leaves no wrong row."""
+        with self._locked():
+            keys = self._stored_keys()
+            if not keys:
+                self._keys.unlink(missing_ok=True)
+                self._data.unlink(missing_ok=True)
+            try:
+                with self._data.open("r+b" if keys else "wb") as stream:
+                    stream.seek(len(keys) * self._row_bytes)
+
+                    def add(digest: str, row: NDArray[Any]) -> None:
+                        if digest not in keys:
+                            stream.write(content := row.tobytes())
+                            keys[digest] = zlib.crc32(content)
+
+                    yield add
+            finally:  # Work that was stopped half way is kept.
+                with replacing(self._keys) as scratch:
+                    scratch.write_text(json.dumps(keys))
+
+    def _locked(self) -> FileLock:
+        self._data.parent.mkdir(exist_ok=True)
+        return self._lock
+
+    def _stored_keys(self) -> dict[str, int]:
+        """None if the cache is absent or was cut short."""
+        with suppress(OSError, ValueError, TypeError):
+            keys = dict(json.loads(self._keys.read_bytes()))
+            if self._data.stat().st_size >= len(keys) * self._row_bytes:
+                return keys
+        return {}
+
+    def _is_sound(self, digests: Sequence[str]) -> bool:
+        """A damaged row would otherwise be learnt from in silence."""
+        keys = self._stored_keys()
+        present = [key for key in digests if key in keys]
+        sums = map(zlib.crc32, self.rows(present)) if present else ()  # type: ignore[arg-type]
+        return [*sums] == [keys[key] for key in present]
+
+    def _evict_others(self) -> None:
+        """The least recently used, and none that another process is filling."""
+        others = []
+        for path in set(self._data.parent.glob("*.rows")) - {self._data}:
+            with suppress(FileNotFoundError):
+                others.append((path.stat().st_mtime, path.stat().st_size, path))
+        is_guest = Workspace(self._data.parents[3]).is_guest
+        room = _OTHER_CACHES_OF_A_GUEST if is_guest else _MAX_BYTES_OF_OTHER_CACHES
+        for _, size, path in sorted(others, reverse=True):
+            if (room := room - size) < 0:
+                # Windows won't delete a file that a run has mapped, either.
+                with suppress(OSError), FileLock(path.with_suffix(".lock"), blocking=False):
+                    path.unlink()
+                    path.with_suffix(".keys").unlink()

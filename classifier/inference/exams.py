@@ -1,0 +1,105 @@
+"""A model's answers on labelled images."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from classifier.core.arrays import Floats, read_arrays
+from classifier.core.errors import DatasetError, RunError
+from classifier.core.threads import Progress
+from classifier.data.checks.duplicates import FINGERPRINT, copies_among
+from classifier.data.layout.names import class_key
+from classifier.data.store.dataset import Dataset, find_dataset
+from classifier.inference.model import Seen
+from classifier.inference.predictor import Predictor, saved_model
+from classifier.models.pretrained import base_files
+from classifier.models.pretrained.catalog import parts_of
+from classifier.models.pretrained.features import features
+from classifier.runs.records import Example
+from classifier.runs.run import Run
+
+OwnSplit = Literal["validation", "test"]
+
+_MEANINGS = {
+    "validation": "These images chose the model and set its confidence, so the score is hopeful.",
+    "test": "These images played no part in training or in choosing the model.",
+}
+
+
+@dataclass(frozen=True)
+class Exam:
+    title: str
+    meaning: str
+    examples: list[Example]
+    probabilities: Floats
+    dataset: Dataset | None
+    """Where the pictures are, unless it has been deleted."""
+    left_out: int = 0
+    """Images of classes that the model doesn't have."""
+
+
+def own_splits(run: Run) -> list[OwnSplit]:
+    """The truer one first."""
+    return ["test", "validation"] if run.test_accuracy is not None else ["validation"]
+
+
+def own_exam(run: Run, split: OwnSplit) -> Exam:
+    saved_model(run)
+    if split not in own_splits(run):
+        raise RunError(f"'{run.name}' has no {split} images. Use validation, or name a dataset.")
+    probabilities = read_arrays(run.files.scores)[1][split]
+    dataset = find_dataset(run.workspace, run.info.dataset_id)
+    return Exam(split, _MEANINGS[split], run.examples.splits[split], probabilities, dataset)
+
+
+def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
+    """Every labelled image of a dataset. Classes are matched by name."""
+    label_of = {class_key(name): number for number, name in enumerate(run.classes)}
+    label_of |= {name: number for number, name in enumerate(run.classes)}
+    trained_on = _already_seen(run, dataset)
+    labelled = [(image, image.label) for image in dataset.snapshot.images if image.label]
+    examples = [
+        Example(image.path, image.digest, label, image.digest in trained_on)
+        for image, name in labelled
+        if (label := label_of.get(name, label_of.get(class_key(name)))) is not None
+    ]
+    if not examples:
+        raise DatasetError(
+            f"'{dataset.name}' has none of the model's classes ({', '.join(run.classes[:5])}). "
+            "Rename its classes to match, or pick another dataset."
+        )
+    logits = see(run, dataset, [example.digest for example in examples], progress).logits
+    probabilities = Predictor.of(run).model.probabilities(logits)
+    meaning = "A further test set: every labelled image of this dataset."
+    return Exam(
+        dataset.name, meaning, examples, probabilities, dataset, len(labelled) - len(examples)
+    )
+
+
+def _already_seen(run: Run, dataset: Dataset) -> set[str]:
+    """Images that trained or chose the model; and copies of them, while its dataset is kept."""
+    used = {
+        example.digest
+        for split in ("train", "validation")
+        for example in run.examples.splits[split]
+    }
+    if not (own := find_dataset(run.workspace, run.info.dataset_id)):
+        return used
+    new, known = dataset.snapshot.images, [i for i in own.contents.images if i.digest in used]
+    fingerprints = [
+        each.pixels([image.digest for image in images], FINGERPRINT).array()
+        for each, images in ((dataset, new), (own, known))
+    ]
+    return used | copies_among(new, known, np.concatenate(fingerprints))
+
+
+def see(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Seen:
+    """From the cache of features where the model's base is as it was published."""
+    predictor = Predictor.of(run)
+    is_ready = not base_files.missing(run.workspace, parts_of(run.settings.base))
+    if (head := predictor.model.head) and is_ready and not saved_model(run).fine_tuned:
+        rows = features(dataset, digests, run.settings, progress)
+        return Seen(head.logits(rows), rows)
+    pixels = dataset.pixels(digests, predictor.spec, progress)
+    return predictor.model.see_all(pixels, len(pixels), progress)

@@ -1,0 +1,1 @@
+"""The queue, and the workers that it gives runs to."""

@@ -1,0 +1,202 @@
+"""The queue of runs. It lives in their folders, so any process can move it along.
+
+The owner of a server and its guests share one queue, and take turns.
+"""
+
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import psutil
+
+from classifier.core.errors import RunError, StorageError
+from classifier.core.text import duration
+from classifier.core.workspace import Workspace, unique_name
+from classifier.data.store.dataset import Dataset
+from classifier.jobs import admission
+from classifier.jobs.estimates import expected_seconds
+from classifier.models.architecture import design
+from classifier.models.pretrained import base_files
+from classifier.models.pretrained.catalog import parts_of
+from classifier.models.settings import Settings
+from classifier.runs import events
+from classifier.runs.examples import choose_examples
+from classifier.runs.records import Job, Outcome, RunInfo
+from classifier.runs.run import Run, RunFiles, list_runs, state_of, worker_process
+
+_DOUBLE_CLICK_SECONDS = 3
+
+
+class Launcher(Protocol):
+    """Where runs execute."""
+
+    def slots(self) -> int: ...
+    def start(self, run: Run, job: Job) -> None:
+        """Store the job as started, and set it going."""
+
+
+class Entry(NamedTuple):
+    folder: Path
+    job: Job
+    running: bool
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.job.seconds - (self.job.elapsed if self.running else 0), 1)
+
+
+def submit(
+    dataset: Dataset, settings: Settings, preset: str, name: str | None = None, sweep: str = ""
+) -> Run:
+    """Create a run, in its owner's next turn."""
+    workspace = dataset.workspace
+    network = design(settings, len(dataset.classes))
+    seconds = expected_seconds(dataset, settings)
+    admission.check_run(workspace, network, settings, seconds)
+    examples = choose_examples(dataset, settings)
+    with workspace.queue_lock():
+        job = _new_job(workspace, settings, seconds)
+        info = RunInfo(
+            name=unique_name(name or f"{preset} on {dataset.name}", list_runs(workspace)),
+            created=job.submitted,
+            dataset_id=dataset.id,
+            dataset_name=dataset.name,
+            preset=preset,
+            settings=settings,
+            classes=dataset.classes,
+            parameters=network.parameters,
+            sweep=sweep,
+        )
+        folder = workspace.new_scratch()
+        try:
+            files = RunFiles(folder)
+            info.write(files.info)
+            examples.write(files.examples)
+            job.write(files.job)
+            return Run(workspace.publish(folder, workspace.runs))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def submit_once(dataset: Dataset, settings: Settings, preset: str) -> Run:
+    """For a button. A double click would otherwise queue the very same run again."""
+    with dataset.workspace.lock("submit"):
+        for run in active_runs(dataset.workspace):
+            is_new = (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
+            if is_new and (run.info.dataset_id, run.settings) == (dataset.id, settings):
+                return run
+        return submit(dataset, settings, preset)
+
+
+def resume(run: Run, epochs: int) -> None:
+    """Queue a run that has ended for more epochs."""
+    more = run.settings.changed({"epochs": epochs})  # The same limits as for a new run.
+    more = more.model_copy(update={"fine_tune_epochs": epochs})  # Those are what such a run adds.
+    seconds = expected_seconds(run.dataset(), more)
+    admission.check_run(run.workspace, design(more, len(run.classes)), more, seconds)
+    with run.workspace.queue_lock():
+        if not (outcome := run.outcome):
+            raise RunError(f"'{run.name}' is already training. Wait for it, or stop it.")
+        if outcome.state == "diverged":
+            raise RunError(f"'{run.name}' diverged. Start a new run with a lower learning rate.")
+        job = _new_job(run.workspace, run.settings, seconds, outcome.epochs + epochs)
+        run.files.stop_request.unlink(missing_ok=True)
+        job.write(run.files.job)
+
+
+def stop(run: Run, reason: str = "") -> None:
+    """Ask a run to end. One that has begun saves its best model first."""
+    with run.workspace.queue_lock():
+        if (state := run.state) in ("running", "queued"):
+            run.files.stop_request.write_text(reason, encoding="utf-8")
+        if state == "queued":
+            run.end(stopped_before_training(run))
+
+
+def stopped_before_training(run: Run) -> Outcome:
+    message = "Stopped, keeping its model." if run.has_model else "Stopped before it trained."
+    return Outcome(state="stopped", message=message, epochs=run.history.epochs)
+
+
+def delete(run: Run) -> None:
+    """Delete a run, ending its worker if it has one."""
+    with run.workspace.queue_lock():
+        if (job := run.job) and job.worker and (process := worker_process(job.worker)):
+            with suppress(psutil.Error):
+                process.kill()
+                process.wait(timeout=5)
+        run.workspace.discard(run.folder)
+
+
+def entries(workspace: Workspace) -> list[Entry]:
+    """Everybody's runs that train or wait, in their order."""
+    found = []
+    for each in (workspace.host, *workspace.guests()):
+        for path in each.root.glob("runs/*/job.json"):
+            with suppress(StorageError):
+                job = Job.read(path)
+                if (state := state_of(job, RunFiles(path.parent))) != "interrupted":
+                    found.append(Entry(path.parent, job, state == "running"))
+    return sorted(found, key=lambda entry: (not entry.running, entry.job.turn, entry.job.submitted))
+
+
+def active_runs(workspace: Workspace, everybody: bool = False) -> list[Run]:
+    runs = []
+    for entry in entries(workspace):
+        if everybody or entry.folder.parents[1] == workspace.root:
+            with suppress(StorageError):
+                runs.append(Run(entry.folder))
+    return runs
+
+
+def activity(run: Run, history: events.History) -> tuple[str, int, int]:
+    """What an active run is doing, with how much of it is done and the total."""
+    if run.state == "queued":
+        order = entries(run.workspace)
+        folders = [entry.folder for entry in order]
+        if not (ahead := order[: folders.index(run.folder)] if run.folder in folders else []):
+            return "Starting", 0, 0
+        at_once = max(1, sum(entry.running for entry in ahead))
+        wait = duration(sum(entry.seconds_left for entry in ahead) / at_once)
+        return f"Waiting in the queue: {len(ahead)} ahead, about {wait}", 0, 0
+    if history.stage:
+        return history.stage.task, history.stage.done, history.stage.total
+    return "Training", round(100 * history.fraction_done), 100
+
+
+def advance(workspace: Workspace, launcher: Launcher) -> None:
+    """Start waiting runs while there are slots for them."""
+    slots = launcher.slots()
+    with workspace.queue_lock():
+        for folder, job, running in entries(workspace)[:slots]:
+            if running:
+                continue
+            try:
+                run = Run(folder)
+            except StorageError:  # A damaged run must not hold up the others.
+                RunFiles(folder).job.unlink(missing_ok=True)
+                continue
+            task = "Loading TensorFlow" if job.tensorflow else "Starting"
+            events.append(run.files.events, events.Stage(task))
+            launcher.start(run, job.model_copy(update={"started": datetime.now(UTC)}))
+
+
+def _new_job(
+    workspace: Workspace, settings: Settings, seconds: float, last_epoch: int | None = None
+) -> Job:
+    order = entries(workspace)
+    own = [entry for entry in order if entry.folder.parents[1] == workspace.root]
+    admission.check_room(workspace, waiting=sum(not entry.running for entry in own))
+    this_round = min((entry.job.turn for entry in order), default=0)
+    return Job(
+        submitted=datetime.now(UTC),
+        turn=max((entry.job.turn + 1 for entry in own), default=this_round),
+        last_epoch=last_epoch,
+        seconds=seconds,
+        tensorflow=not settings.is_pretrained
+        or bool(
+            settings.fine_tune_stages or base_files.missing(workspace, parts_of(settings.base))
+        ),
+    )

@@ -1,0 +1,70 @@
+"""Try several: queue a run for each of a few presets, or of a few values of one setting."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from classifier.core.errors import SettingsError
+from classifier.data.store.dataset import Dataset
+from classifier.jobs import admission, queue
+from classifier.jobs.estimates import expected_seconds
+from classifier.models import presets
+from classifier.models.architecture import design
+from classifier.models.settings import Settings
+from classifier.runs.run import Run, list_runs
+
+Trials = dict[str, tuple[str, Settings]]
+"""By the name of the run: a preset, and the settings to train with."""
+
+
+def of_presets(dataset: Dataset, names: Sequence[str]) -> Trials:
+    return {f"{n} on {dataset.name}": (n, presets.resolve(n, dataset, {})) for n in names}
+
+
+def of_values(
+    dataset: Dataset, preset: str, changes: Mapping[str, Any], setting: str, values: Sequence[Any]
+) -> Trials:
+    each = [presets.resolve(preset, dataset, {**changes, setting: value}) for value in values]
+    title = Settings.knobs()[setting].title.lower()
+    return {f"{preset}, {title} {getattr(s, setting)}": (preset, s) for s in each}
+
+
+def split_values(typed: str, kind: type) -> list[str]:
+    """Numbers between commas, semicolons or spaces. '0,1 0,5' has decimal commas."""
+    if kind is float:
+        typed = re.sub(r"(?<![\d.,])0,(?=\d+(?:[;\s]|,\s|$))", "0.", typed)
+    return [value for value in re.split(r"[,;\s]+", typed) if value]
+
+
+def submit(dataset: Dataset, trials: Trials) -> list[Run]:
+    """All of them, or none."""
+    if len(trials) < 2:
+        raise SettingsError("There is nothing to compare. Choose at least two.")
+    workspace = dataset.workspace
+    waiting = sum(run.state == "queued" for run in queue.active_runs(workspace))
+    admission.check_room(workspace, waiting, more=len(trials))
+    for _, settings in trials.values():
+        network = design(settings, len(dataset.classes))
+        admission.check_run(workspace, network, settings, expected_seconds(dataset, settings))
+    sweep = secrets.token_hex(4)
+    with ExitStack() as undo:
+        runs = []
+        for name, (preset, settings) in trials.items():
+            runs.append(queue.submit(dataset, settings, preset, name, sweep))
+            undo.callback(queue.delete, runs[-1])
+        undo.pop_all()
+    return runs
+
+
+def latest(dataset: Dataset) -> list[Run]:
+    """The last runs tried together on a dataset: the best validation first, then the quickest."""
+    runs = [
+        r for r in list_runs(dataset.workspace) if r.info.sweep and r.info.dataset_id == dataset.id
+    ]
+
+    def rank(run: Run) -> tuple[float, float]:
+        return -(run.validation_accuracy or 0), outcome.seconds if (outcome := run.outcome) else 0
+
+    return sorted((run for run in runs if run.info.sweep == runs[0].info.sweep), key=rank)

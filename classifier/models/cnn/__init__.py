@@ -1,0 +1,1 @@
+"""A convolutional network that the user designs, trained from scratch."""

@@ -1,0 +1,1 @@
+"""A small head on a pretrained base, with optional fine-tuning."""

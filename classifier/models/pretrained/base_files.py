@@ -1,0 +1,137 @@
+"""A base's files on this computer: the publisher's weights, and their conversion for LiteRT."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from classifier.core.errors import BaseError, StorageError
+from classifier.core.storage import replacing
+from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace
+from classifier.models import litert
+from classifier.models.pretrained.catalog import BASES, Base
+from classifier.models.pretrained.head import Head
+
+VERSION = 1
+"""Raise this when a conversion would give other features."""
+
+
+class BaseFiles:
+    def __init__(self, workspace: Workspace, base: Base, body: Path | None = None) -> None:
+        """`body` is a run's own copy, to use in place of the shared one."""
+        self.base = base
+        self.folder = workspace.bases / base.name
+        self.weights = self.folder / "model.safetensors"
+        self.body = body or self.folder / f"body-v{VERSION}.tflite"
+        self.imagenet_head = self.folder / f"imagenet-v{VERSION}.npz"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.body.exists()
+
+    def is_sound(self) -> bool:
+        """Slower than `is_ready`: it reads the conversion."""
+        try:
+            return bool(self.network and (not self.base.plan or Head.read(self.imagenet_head)))
+        except (BaseError, StorageError):
+            return False
+
+    @cached_property
+    def network(self) -> litert.Network:
+        try:
+            return litert.load(self.body)
+        except (FileNotFoundError, ValueError) as error:
+            if isinstance(error, ValueError):  # A missing one may be arriving just now.
+                self.body.unlink(missing_ok=True)
+            raise BaseError(
+                f"The converted {self.base.title} was damaged. Try again, and it is made anew."
+            ) from error
+
+    def lock(self) -> FileLock:
+        self.folder.mkdir(exist_ok=True)
+        return FileLock(self.folder / "lock")
+
+    def fetch(self, progress: Progress) -> Path:
+        """The weights, downloaded unless a sound copy is here."""
+        if self.weights.exists() and _holds(self.weights, self.base):
+            return self.weights
+        self.folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            downloaded = _download(self.base, Path(scratch), progress)
+            if not _holds(downloaded, self.base):
+                raise BaseError(f"{self.base.title} arrived damaged. Check the network, and retry.")
+            return downloaded.replace(self.weights)
+
+
+def missing(workspace: Workspace, bases: Iterable[Base]) -> list[Base]:
+    return [base for base in bases if not BaseFiles(workspace, base).is_ready]
+
+
+def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
+    """Copy in whichever bases' weights lie under a folder. They are known by their content."""
+    if not folder.is_dir():
+        raise BaseError(f"There is no folder at '{folder}'. Check the spelling.")
+    found = {
+        base: path
+        for path in folder.rglob("*.safetensors")
+        for base in BASES.values()
+        if _holds(path, base)
+    }
+    if not found:
+        raise BaseError(
+            f"'{folder}' holds no base's weights. Put in it the model.safetensors of "
+            f"{' or '.join(base.repository for base in BASES.values())} from Hugging Face."
+        )
+    for base, path in found.items():
+        files = BaseFiles(workspace, base)
+        with files.lock(), replacing(files.weights) as scratch:
+            shutil.copyfile(path, scratch)
+    return list(found)
+
+
+def _holds(path: Path, base: Base) -> bool:
+    if not path.is_file() or path.stat().st_size != base.size:
+        return False
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == base.sha256
+
+
+def _download(base: Base, folder: Path, progress: Progress) -> Path:
+    # Imported here: together they take a third of a second, and a download is rare.
+    import httpx2
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    task, done = f"Downloading {base.title}, in MB", 0.0
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def update(self, n: Any = 1) -> None:
+            nonlocal done
+            done += n
+            progress(task, round(min(done, base.size) / 1e6), round(base.size / 1e6))
+
+    progress(task, 0, round(base.size / 1e6))
+    try:
+        path = hf_hub_download(
+            base.repository,
+            "model.safetensors",
+            revision=base.revision,
+            local_dir=folder,
+            token=False,
+            tqdm_class=Bar,
+        )
+    except (OSError, httpx2.HTTPError) as error:
+        if getattr(error, "errno", None):  # The disk's fault, not the network's.
+            raise
+        raise BaseError(
+            f"{base.title} can't be downloaded: this computer seems to be offline, or Hugging "
+            "Face is out of reach. Connect and try again, or give a folder that holds the "
+            "weights. Your own CNN (the preset 'cnn') needs no download."
+        ) from error
+    return Path(path)

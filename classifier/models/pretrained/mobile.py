@@ -1,0 +1,94 @@
+"""MobileNetV3 and EfficientNet in stock Keras layers, from timm's weights.
+
+The weights' names and shapes give the layers. Batch norm is folded into the convolutions, which
+is also how fine-tuning on a few images wants it: frozen.
+"""
+
+from collections.abc import Mapping
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+from keras import layers
+
+from classifier.models.pretrained.catalog import Base, MobilePlan
+from classifier.models.pretrained.head import Head
+
+_EPSILON = 1e-5
+
+
+def build(pixels: Any, weights: Mapping[str, Any], plan: MobilePlan) -> list[Any]:
+    """The output of the stem, of each stage, and of the last convolution."""
+    outputs = [_convolve(pixels, weights, "conv_stem", "bn1", plan.activation, stride=2)]
+    for stage, stride in enumerate(plan.strides):
+        activation = "relu" if stage < plan.relu_stages else plan.activation
+        names = (f"blocks.{stage}.{number}" for number in count())
+        values = outputs[-1]
+        for name in takewhile(lambda name: f"{name}.conv_dw.weight" in weights, names):
+            values = _block(values, weights, name, plan, activation, stride)
+            stride = 1
+        outputs.append(values)
+    last = f"blocks.{len(plan.strides)}.0"
+    conv, norm = (
+        (f"{last}.conv", f"{last}.bn1") if f"{last}.bn1.bias" in weights else ("conv_head", "bn2")
+    )
+    return [*outputs, _convolve(outputs[-1], weights, conv, norm, plan.activation)]
+
+
+def _block(
+    source: Any, weights: Mapping[str, Any], name: str, plan: MobilePlan, bend: str, stride: int
+) -> Any:
+    """Widen, filter each channel by itself, weigh the channels, and narrow again."""
+    norms = (f"{name}.bn{number}" for number in count(1))
+    widens, values = f"{name}.conv_pwl.weight" in weights, source
+    if widens:
+        values = _convolve(values, weights, f"{name}.conv_pw", next(norms), bend)
+    values = _convolve(values, weights, f"{name}.conv_dw", next(norms), bend, stride)
+    if f"{name}.se.conv_reduce.weight" in weights:
+        gate = layers.GlobalAveragePooling2D(keepdims=True)(values)
+        for part, activation in zip(("reduce", "expand"), plan.gate, strict=True):
+            gate = _convolve(gate, weights, f"{name}.se.conv_{part}", None, activation)
+        values = layers.Multiply()([values, gate])
+    narrowing = f"{name}.conv_pwl" if widens else f"{name}.conv_pw"
+    values = _convolve(values, weights, narrowing, next(norms), None)
+    return layers.Add()([source, values]) if values.shape == source.shape else values
+
+
+def _convolve(
+    values: Any,
+    weights: Mapping[str, Any],
+    name: str,
+    norm: str | None,
+    activation: str | None,
+    stride: int = 1,
+) -> Any:
+    kernel = weights[f"{name}.weight"].transpose(2, 3, 1, 0)
+    if norm:
+        scale = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + _EPSILON)
+        kernel = kernel * scale
+        bias = weights[f"{norm}.bias"] - scale * weights[f"{norm}.running_mean"]
+    else:
+        bias = weights[f"{name}.bias"]
+    side, padding = len(kernel), "same"
+    if stride > 1:  # PyTorch pads both sides alike, where 'same' would not.
+        values, padding = layers.ZeroPadding2D(side // 2)(values), "valid"
+    options = {"strides": stride, "padding": padding, "activation": activation}
+    if name.endswith("conv_dw"):
+        layer, kernel = layers.DepthwiseConv2D(side, **options), kernel.transpose(0, 1, 3, 2)
+    else:
+        layer = layers.Conv2D(len(bias), side, **options)
+    values = layer(values)
+    layer.set_weights([kernel, bias])
+    return values
+
+
+def imagenet_head(weights: Mapping[str, Any], base: Base) -> Head:
+    """The publisher's own classifier, which reads only the first of our features."""
+    hidden = "conv_head.bias" in weights
+    arrays = [
+        np.ascontiguousarray(weights[f"{name}.{part}"].squeeze().T)
+        for name in ("conv_head", "classifier")[not hidden :]
+        for part in ("weight", "bias")
+    ]
+    arrays[0] = np.pad(arrays[0], ((0, base.features - len(arrays[0])), (0, 0)))
+    return Head(arrays, hard_swish=hidden)

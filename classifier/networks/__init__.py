@@ -1,1 +1,0 @@
-"""Keras models, and their conversion to LiteRT. Only a worker may import these."""

@@ -1,0 +1,68 @@
+"""A guest's own page: submitting a run, and deleting their data."""
+
+import streamlit as st
+
+from classifier.classroom import handouts, leaderboard
+from classifier.classroom.room import tag_of
+from classifier.core import quotas
+from classifier.core.text import percent
+from classifier.core.workspace import MAX_NAME_LENGTH
+from ui import session
+from ui.server import access
+from ui.widgets import errors
+from ui.widgets.text import literal
+
+
+def show() -> None:
+    submitting, data = st.columns(2, gap="medium")
+    with submitting, st.card("Submit a run", icon=":material/leaderboard:"):
+        _submit()
+    with data, st.card("Your data", icon=":material/lock:"):
+        _own_data()
+
+
+def _submit() -> None:
+    workspace = session.workspace()
+    handed_out = {dataset.id: dataset.name for dataset in handouts.list_handouts(workspace)}
+    runs = {run.id: run for run in session.trained_runs() if run.info.dataset_id in handed_out}
+    st.write("Your teacher scores it on test images that you have never seen.")
+    if not runs:
+        st.page_link(
+            "pages/train.py",
+            label="First, train on a dataset from your teacher",
+            icon=":material/monitoring:",
+        )
+        return
+    with st.form("submission", border=False):
+        run_id = st.selectbox(
+            "Run",
+            runs,
+            format_func=lambda key: f"{runs[key].name} · {percent(runs[key].validation_accuracy)}",
+            key="run_to_submit",  # Without one, a run that finishes meanwhile would be picked.
+        )
+        name = st.text_input("Your name, for the leaderboard", max_chars=MAX_NAME_LENGTH)
+        if st.form_submit_button("Submit", type="primary"):
+            with errors.shown(), session.progress_bar() as progress:
+                leaderboard.submit(runs[run_id], name, progress)
+    for dataset_id in handed_out:
+        if sent := leaderboard.submission_of(workspace, dataset_id):
+            st.success(
+                literal(f"You submitted {sent.run_name} as {sent.student}."),
+                icon=":material/check:",
+            )
+
+
+def _own_data() -> None:
+    workspace = session.workspace()
+    used, allowed = quotas.used_bytes(workspace) / 1e6, quotas.class_quotas(workspace).disk_mb
+    st.write(
+        "Your pictures and runs are kept on this server, for this browser alone. In the app, your "
+        "teacher sees only your runs' names while they are queued, and what you submit."
+    )
+    st.write(f"There, you are student **{tag_of(workspace)}**.")
+    st.progress(min(used / allowed, 1.0), f"{used:,.0f} of {allowed:,} MB used")
+    sure = st.checkbox("I want to delete all my datasets, runs and submissions for good")
+    if st.button("Delete my data", icon=":material/delete:", disabled=not sure):
+        access.room().remove(workspace)
+        st.session_state.clear()
+        st.switch_page("pages/explore.py")

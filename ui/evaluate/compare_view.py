@@ -1,0 +1,90 @@
+"""Several runs on one chart, and the settings that set them apart."""
+
+import html
+from collections.abc import Sequence
+
+import streamlit as st
+
+from classifier.core import markup
+from classifier.core.text import duration, percent, setting_text
+from classifier.evaluation.comparison import differences, exam_letters
+from classifier.runs.run import Run
+from ui.train import curves
+from ui.widgets import chart
+
+
+def show(current: Run, runs: Sequence[Run]) -> None:
+    by_id = {run.id: run for run in runs}
+    siblings = [
+        r.id for r in runs if r.info.dataset_id == current.info.dataset_id and r.id != current.id
+    ]
+    key = f"compared_{current.id}"
+    wanted = st.session_state.pop(
+        "to_compare", st.session_state.get(key, [current.id, *siblings[:2]])
+    )
+    st.session_state[key] = [run_id for run_id in wanted if run_id in by_id][: len(chart.COLOURS)]
+    ids = st.multiselect(
+        "Runs",
+        by_id,
+        format_func=lambda run_id: by_id[run_id].name,
+        key=key,
+        max_selections=len(chart.COLOURS),
+        label_visibility="collapsed",
+    )
+    if len(chosen := [by_id[run_id] for run_id in ids]) < 2:
+        st.info(
+            "Pick two or more runs. To get another, copy this one's settings, change one and "
+            "train.",
+            icon=":material/info:",
+        )
+    if not chosen:
+        return
+    traces = [
+        {
+            "name": html.escape(run.name, quote=False),
+            "legendgroup": run.id,
+            "showlegend": not axis and split == "validation",
+            "mode": "lines" if len(points) > 1 else "markers",
+            "x": [point.epoch for point in points],
+            "y": [round(getattr(point, metric), 4) for point in points],
+            "xaxis": f"x{axis}",
+            "yaxis": f"y{axis}",
+            "line": {
+                "color": colour,
+                **({"dash": "dot", "width": 1.2} if split == "train" else {}),
+            },
+            "hoverinfo": "x+y+name",
+        }
+        for run, colour in zip(chosen, chart.COLOURS, strict=False)
+        for history in [run.history]
+        for split in ("train", "validation")
+        for points in [history.curve(split, whole=True)]
+        for metric, axis in (("accuracy", ""), ("loss", "2"))
+    ]
+    chart.show(traces, curves.layout(), "comparison", "The runs' curves, overlaid", 300)
+    st.caption("Solid lines are validation, and dotted ones are training.")
+    _table(chosen)
+
+
+def _table(runs: Sequence[Run]) -> None:
+    rows, is_unfair = [], False
+    for split, scores in (
+        ("validation", [run.validation_accuracy for run in runs]),
+        ("test", [run.test_accuracy for run in runs]),
+    ):
+        letters = exam_letters(runs, split)  # type: ignore[arg-type]
+        is_unfair |= any(letters)
+        marked = (
+            percent(score) + f" (images {letter})" * bool(letter)
+            for score, letter in zip(scores, letters, strict=True)
+        )
+        rows.append([f"{split.title()} accuracy", *marked])
+    rows.append(["Time", *(duration(o.seconds) if (o := run.outcome) else "-" for run in runs)])
+    rows += [[title, *map(setting_text, values)] for title, values in differences(runs).items()]
+    if is_unfair:
+        st.warning(
+            "These runs were scored on different images or labels, so their scores are not a fair "
+            "race. Those with the same letter sat the same exam.",
+            icon=":material/warning:",
+        )
+    st.html(markup.table(["", *(run.name for run in runs)], rows))

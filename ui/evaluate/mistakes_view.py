@@ -1,0 +1,129 @@
+"""From the mistakes straight to fixing the labels, and training again."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from classifier.core import markup
+from classifier.core.markup import SPLIT_TITLES, Html
+from classifier.core.text import count
+from classifier.data.store.dataset import Dataset
+from classifier.evaluation import label_check, tables
+from classifier.evaluation.metrics import Evaluation
+from classifier.inference.predictor import saved_model
+from classifier.runs.examples import is_outdated
+from classifier.runs.run import Run
+from ui import session
+from ui.explore import edits
+from ui.server import links
+from ui.train.draft import Draft
+from ui.widgets import errors, paging, picker
+from ui.widgets.text import literal
+
+_PAGE_SIZE = 16
+
+
+def show(run: Run, result: Evaluation) -> None:
+    key = f"confusion_{run.id}_{hash(result.exam.title)}"
+    chosen = picker.clicked(key)
+    matrix, pictures = st.columns(2, gap="medium")
+    with matrix:
+        wanted = []
+        if len(run.classes) > tables.MOST_CLASSES:
+            wanted = st.multiselect(
+                "Classes to include",
+                run.classes,
+                max_selections=tables.MOST_CLASSES,
+                key=f"rows_{key}",
+            )
+        picker.show_choice(tables.confusion(result, wanted), key)
+        st.caption("Blue is right, and orange is wrong. Click a number to see its pictures.")
+    with pictures:
+        answers, title = result.mistakes, "The most confident mistakes"
+        if chosen:
+            real, predicted = map(int, chosen.split(","))
+            answers = result.cell(real, predicted)
+            title = literal(tables.cell_title(run.classes[real], run.classes[predicted]))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{title}**: {count(len(answers), 'image')}", width="stretch")
+            shown = paging.page_of(answers, _PAGE_SIZE, key=f"{key}_{chosen}")
+        if not (dataset := result.exam.dataset):
+            st.html(
+                markup.table(
+                    ("File", "Is", "Said"), ((a.path, a.label, a.predicted) for a in shown)
+                )
+            )
+            return
+        by_place = {(i.digest, i.path): i for i in dataset.contents.images}
+        cells = {}
+        for answer in shown:
+            if image := by_place.get((answer.digest, answer.path)):
+                now = "excluded" if image.excluded else image.label
+                since = [f"Now {now}"] * (now != answer.label)
+                cells[image.id] = tables.answer_figure(
+                    links.thumbnail(dataset, image), answer, *since
+                )
+        _fixable(run, dataset, cells, f"{key}_{chosen}")
+
+
+def wrong_labels(run: Run) -> None:
+    dataset = run.dataset()
+
+    def rank() -> list[label_check.Suspect]:
+        with session.progress_bar() as progress:
+            return [
+                suspect for suspect in label_check.rank_labels(run, progress) if suspect.doubt > 0
+            ]
+
+    suspects = session.remembered(
+        "suspects", (run.id, saved_model(run).saved, dataset.version), rank
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"Each image was judged by a classifier that learnt from all the others. It doubts "
+            f"**{count(len(suspects), 'label')}**, the likeliest errors first. Some are only "
+            "hard pictures.",
+            width="stretch",
+        )
+        shown = paging.page_of(suspects, _PAGE_SIZE, key=f"suspects_{dataset.id}")
+    if (
+        min(len(dataset.snapshot.by_class[name]) for name in dataset.classes)
+        < label_check.MIN_CLASS_SIZE
+    ):
+        st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not judged.")
+    if not label_check.judge_of(run):
+        st.caption(
+            "This uses your network's own features. After a run of **fast** on this dataset, it is "
+            "sharper."
+        )
+    cells = {
+        s.image.id: markup.figure(
+            links.thumbnail(dataset, s.image),
+            f"Labelled {s.image.label}",
+            f"Looks like {s.likelier}",
+            SPLIT_TITLES[s.image.split],
+        )
+        for s in shown
+    }
+    _fixable(run, dataset, cells, f"suspects_{dataset.id}")
+
+
+def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -> None:
+    if dataset.about.handed_out:
+        st.html(markup.grid(cells.values(), 125))
+        return
+    key, images = f"picked_{view}_{dataset.contents.edits}", dataset.contents.images
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if cells:
+            edits.selection_actions(dataset, [images[number] for number in picker.picked(key)], key)
+        if dataset.id == run.info.dataset_id and is_outdated(run, dataset):
+            if st.button("Train again", type="primary", icon=":material/replay:"):
+                with errors.shown():
+                    draft = Draft.of_session(dataset, None)
+                    draft.copy_from(run)
+                    draft.start()
+                    st.switch_page("pages/train.py")
+            edits.undo_button(dataset)
+        elif dataset.id != run.info.dataset_id:
+            edits.undo_button(dataset)
+    picker.show(cells, key)

@@ -1,0 +1,146 @@
+"""A model's figures on one set of images."""
+
+import streamlit as st
+
+from classifier.core.text import percent
+from classifier.data.store.dataset import list_datasets
+from classifier.evaluation import report, tables
+from classifier.evaluation.metrics import Evaluation
+from classifier.inference import exams
+from classifier.inference.calibration import MIN_IMAGES
+from classifier.inference.predictor import saved_model
+from classifier.runs.run import Run
+from ui import session
+from ui.train import run_view
+from ui.widgets import chart, downloads, errors
+from ui.widgets.text import literal
+
+_OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
+
+
+def chosen_evaluation(run: Run) -> Evaluation:
+    """Draws the menu of image sets, and the report's button."""
+    datasets = {dataset.id: dataset for dataset in list_datasets(run.workspace)}
+    others = {key: dataset for key, dataset in datasets.items() if key != run.info.dataset_id}
+    titles = {split: _OWN_TITLES[split] for split in exams.own_splits(run)}
+    titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}  # type: ignore[misc]
+    on = st.selectbox(
+        "Scored on",
+        titles,
+        format_func=titles.__getitem__,
+        key=f"on_{run.id}",
+        persist_state="session",
+        width=220,
+        label_visibility="collapsed",
+    )
+    dataset = others.get(on)
+
+    def sit() -> exams.Exam:
+        with session.progress_bar() as progress:
+            return (
+                exams.further_exam(run, dataset, progress) if dataset else exams.own_exam(run, on)
+            )
+
+    version = (
+        run.id,
+        saved_model(run).saved,
+        on,
+        dataset and dataset.version,
+        run.info.dataset_id in datasets,
+    )
+    result = Evaluation(session.remembered("exam", version, sit), run.classes, run.threshold)
+    downloads.button(
+        "Download the report",
+        f"{run.name}.html",
+        lambda file: file.write(report.as_html(run, result).encode()),
+    )
+    return result
+
+
+def show(run: Run, result: Evaluation) -> None:
+    low, high = map(percent, result.interval)
+    calibrated = len(run.examples.splits["validation"]) >= MIN_IMAGES
+    with st.grid(4, min_column_width=150):
+        st.metric(f"Accuracy on {result.images:,}", percent(result.accuracy))
+        st.metric(
+            "Likely range",
+            f"{low} to {high}",
+            help="A 95% confidence interval. More images narrow it.",
+        )
+        st.metric(
+            "Always guessing",
+            percent(result.baseline),
+            help="The score of always naming the largest class.",
+        )
+        st.metric(
+            "Confidence is off by",
+            f"{100 * result.calibration_error:.1f} points",
+            help="The mean gap between how sure it is and how often it is right. "
+            + (
+                "It was calibrated on validation."
+                if calibrated
+                else f"Calibrating takes {MIN_IMAGES} validation images."
+            ),
+        )
+    st.caption(literal(" ".join(result.describe()[1:])))
+    run_view.show_advice(run)
+    if result.curves:
+        _two_classes(run, result)
+    st.html(tables.per_class(result))
+    st.caption(
+        "**Precision**: when it names the class, how often it is right. **Recall**: how much of "
+        "the class it finds. **F1** is high only when both are."
+    )
+
+
+def _two_classes(run: Run, result: Evaluation) -> None:
+    curves, key = result.curves, f"threshold_{run.id}"
+    assert curves
+    negative, positive = result.per_class.values()
+    controls, plots = st.columns([1, 2.4], gap="medium", vertical_alignment="center")
+    with controls:
+        st.session_state[key] = run.threshold
+        st.slider(
+            f"Choose {literal(run.classes[1])} above",
+            *(0.01, 0.99),
+            format="percent",
+            key=key,
+            on_change=errors.callback(lambda: run.set_threshold(st.session_state[key])),
+        )
+        st.caption(
+            "Lower finds more of it, with more false alarms; the dots show where you are. "
+            "Predictions and exports follow. Choose on validation, and keep test for the last word."
+        )
+        st.markdown(
+            f"ROC area **{curves.roc_auc:.3f}**, average precision "
+            f"**{curves.average_precision:.3f}**"
+        )
+    line, dot = (
+        {"mode": "lines", "line": {"color": "#6C6FF2"}},
+        {"mode": "markers", "marker": {"color": "#D55E00", "size": 11}},
+    )
+    second, plain = {"xaxis": "x2", "yaxis": "y2"}, {"hoverinfo": "x+y"}
+    traces = [
+        {"x": curves.false_alarms, "y": curves.found, **line, **plain},
+        {"x": [1 - negative.recall], "y": [positive.recall], **dot, **plain},
+        {"x": curves.recall, "y": curves.precision, **line, **second, **plain},
+        {"x": [positive.recall], "y": [positive.precision], **dot, **second, **plain},
+    ]
+    axes = {
+        "xaxis": "False alarms (ROC)",
+        "yaxis": "Found",
+        "xaxis2": "Recall",
+        "yaxis2": "Precision",
+    }
+    layout = {
+        name: {"title": {"text": title}, "range": [-0.03, 1.03], "tickformat": ".0%"}
+        for name, title in axes.items()
+    }
+    with plots:
+        chart.show(
+            traces,
+            {**layout, "grid": chart.TWO_PANELS, "showlegend": False},
+            "roc",
+            "ROC and precision-recall curves",
+            260,
+        )

@@ -1,0 +1,156 @@
+"""The ways to bring a dataset in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from classifier.core.errors import WorkbenchError
+from classifier.core.threads import Progress
+from classifier.data.importing import StagedImport, create_empty
+from classifier.data.sources import downloads, opening, project_file
+from classifier.runs import projects
+from classifier.runs.run import runs_on
+from ui import first_steps, session
+from ui.explore import import_review
+from ui.widgets.text import literal
+
+
+def is_open() -> bool:
+    return "staged_import" in st.session_state or bool(st.session_state.get("adding_dataset"))
+
+
+def open_panel() -> None:
+    st.session_state["adding_dataset"] = True
+
+
+def show(first: bool) -> None:
+    if staged := st.session_state.get("staged_import"):
+        if import_review.show(staged):
+            _show_dataset("Classes")
+        return
+
+    if first:
+        st.title("Teach a network to recognise your pictures", anchor=False)
+        st.write("**Explore** a dataset, **train** a network while you watch, then **predict**.")
+    else:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.title("Add a dataset", anchor=False)
+            st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
+    alert = st.container()  # Always there, so that an error doesn't reset the tabs below.
+    if problem := st.session_state.pop("import_problem", None):
+        alert.error(literal(problem), icon=":material/error:")
+
+    quick, own = st.columns([1, 2])
+    with quick, st.card("Start with the sample", icon=":material/checkroom:"):
+        st.write("7,000 small pictures of clothes in ten classes, from Fashion-MNIST.")
+        if st.button("Use the sample", type="primary"):
+            first_steps.use_sample()
+            _show_dataset("Classes")
+    with quick, st.card("Teach it with your webcam", icon=":material/videocam:"):
+        if st.button("Record classes"):
+            session.choose("dataset", create_empty(session.workspace(), "Webcam").id)
+            _show_dataset("Record")
+    with own, st.card("Bring your own pictures", icon=":material/upload:"):
+        st.write(
+            "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
+            "validation and test are recognised, and so is a table of labels."
+        )
+        _own_pictures()
+    if not session.workspace().is_guest:
+        _public_downloads()
+
+
+def _own_pictures() -> None:
+    attempt = st.session_state.get("import_attempt", 0)
+    titles = ["Upload a zip", "Upload a folder", "Build by hand", "Open a project"]
+    is_owner = not session.workspace().is_guest
+    archive, folder, by_hand, project, *local = st.tabs(
+        titles + ["Folder on this computer"] * is_owner
+    )
+    with archive:
+        more = " For more than 1 GB, name it under 'Folder on this computer'." * is_owner
+        if upload := session.uploader(f"A zip or tar archive.{more}", key=f"archive_{attempt}"):
+            if project_file.is_project(upload) or upload.name.endswith(project_file.SUFFIX):
+                _open_project(upload)
+            upload.seek(0)
+            _stage(opening.open_archive(upload.name, upload))
+    with folder:
+        uploads: Sequence[UploadedFile] = session.uploader(
+            "The folder that holds the class folders. For thousands of files, a zip is quicker.",
+            accept_multiple_files="directory",
+            key=f"folder_{attempt}",
+        )
+        if uploads:
+            _stage(opening.open_uploads((upload.name, upload) for upload in uploads))
+    with by_hand, st.form("by_hand", border=False):
+        name = st.text_input("Name it, then make classes and drop pictures in", "My pictures")
+        if st.form_submit_button("Start an empty dataset"):
+            session.choose("dataset", create_empty(session.workspace(), name).id)
+            _show_dataset("Classes")
+    with project:
+        label = f"A {project_file.SUFFIX} file from the Export page: a dataset with its runs."
+        if upload := session.uploader(label, key=f"project_{attempt}"):
+            _open_project(upload)
+    if is_owner:
+        with local[0], st.form("local_folder", border=False):
+            path = st.text_input(
+                "The path of a folder or an archive", placeholder="~/Pictures/pets"
+            )
+            submitted = st.form_submit_button("Read it")
+        if submitted and path.strip():
+            _stage(opening.open_path(opening.typed_path(path)))
+
+
+def _open_project(upload: UploadedFile) -> None:
+    with _attempt() as progress:
+        dataset = projects.open_stream(session.workspace(), upload.name, upload, progress)
+        session.choose("dataset", dataset.id)
+        if runs := runs_on(dataset):
+            session.choose("run", runs[0].id)
+        _close_panel()
+
+
+def _public_downloads() -> None:
+    st.subheader("Or download a public dataset", anchor=False)
+    for column, download in zip(
+        st.columns(len(downloads.DOWNLOADS)), downloads.DOWNLOADS, strict=True
+    ):
+        with column, st.card(download.name, icon=":material/public:"):
+            st.write(download.description)
+            checksums = "\n\n".join(f"SHA-256 `{file.sha256}`" for file in download.files)
+            st.caption(download.credit, help=f"Checked on arrival against:\n\n{checksums}")
+            if st.button(f"Download {download.size / 1e6:.0f} MB", key=f"get_{download.name}"):
+                with session.progress_bar() as progress:
+                    _stage(downloads.open_download(download, session.workspace(), progress))
+
+
+def _stage(opening: AbstractContextManager[opening.Source]) -> None:
+    with _attempt() as progress, opening as source:
+        st.session_state["staged_import"] = StagedImport(session.workspace(), source, progress)
+
+
+@contextmanager
+def _attempt() -> Iterator[Progress]:
+    """Ends by drawing the page again, with the result or the problem."""
+    try:
+        with session.progress_bar() as progress:
+            yield progress
+    except WorkbenchError as error:
+        st.session_state["import_problem"] = str(error)
+    # New keys empty the uploaders, which frees the memory that they hold.
+    st.session_state["import_attempt"] = st.session_state.get("import_attempt", 0) + 1
+    st.rerun()
+
+
+def _show_dataset(tab: str) -> None:
+    session.open_tab("explore", tab)
+    _close_panel()
+    st.rerun()
+
+
+def _close_panel() -> None:
+    st.session_state["adding_dataset"] = False
+    if staged := st.session_state.pop("staged_import", None):
+        staged.discard()

@@ -1,0 +1,166 @@
+"""A dataset at a glance: its classes, its split, and the sizes and colours of its images."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median
+
+import streamlit as st
+
+from classifier.core import markup
+from classifier.core.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
+from classifier.core.text import count
+from classifier.data.checks.health import check
+from classifier.data.layout.names import Split
+from classifier.data.layout.placement import Skipped
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
+from ui.explore import class_editor, split_view
+from ui.server import links
+from ui.widgets import chart, paging
+from ui.widgets.text import literal
+
+Counts = Mapping[Split, Mapping[str, int]]
+
+_MODES = {
+    "1": "Black and white",
+    "L": "Grey",
+    "LA": "Grey with transparency",
+    "P": "Palette",
+    "RGB": "Colour (RGB)",
+    "RGBA": "Colour with transparency",
+    "CMYK": "Print colour (CMYK)",
+    "F": "Floating-point grey",
+    **dict.fromkeys(("I", "I;16", "I;16B", "I;16L"), "Grey, over 8 bits"),
+}
+
+
+def totals(dataset: Dataset) -> None:
+    unlabelled, unused = dataset.images(None), dataset.contents.skipped
+    show_totals(
+        dataset.snapshot.all_classes,
+        dataset.counts,
+        len(unlabelled),
+        len(unused),
+        len(check(dataset)),
+    )
+
+
+def show_totals(
+    names: Sequence[str], counts: Counts, unlabelled: int, unused: int, findings: int = 0
+) -> None:
+    items = [tag("b", count(len(names), "class"))]
+    for split, per_class in counts.items():
+        if images := sum(per_class.values()):
+            dot = tag("span", cls="wb-dot", style=f"background:{SPLIT_COLOURS[split]}")
+            items.append(
+                tag("span", dot, tag("b", f"{images:,}"), f" {SPLIT_TITLES[split].lower()}")
+            )
+    for number, what in ((unlabelled, "unlabelled"), (unused, "skipped")):
+        if number:
+            items.append(tag("span", tag("b", f"{number:,}"), f" {what}"))
+    if findings:
+        items.append(
+            tag("span", f"{count(findings, 'finding')} in the health check", cls="wb-flag")
+        )
+    st.html(tag("div", *items, cls="wb-totals"))
+
+
+def spread(images: Sequence[ImageRecord]) -> Sequence[ImageRecord]:
+    """Three images from far apart, since neighbours often look alike."""
+    return images[:: max(1, len(images) // 3)][:3]
+
+
+def class_cards(
+    names: Sequence[str], counts: Counts, pictures: Callable[[str], list[Html]]
+) -> None:
+    sizes = {name: {split: counts[split].get(name, 0) for split in counts} for name in names}
+    largest = max((sum(size.values()) for size in sizes.values()), default=0) or 1
+
+    def card(name: str, size: dict[Split, int]) -> Html:
+        title = tag("b", name, cls="wb-name", title=name)
+        detail = " · ".join(f"{n:,} {SPLIT_TITLES[s].lower()}" for s, n in size.items() if n)
+        return tag(
+            "div",
+            tag("div", *pictures(name), cls="wb-strip wb-three"),
+            tag("div", title, tag("span", f"{sum(size.values()):,}"), cls="wb-row"),
+            markup.bar(*((n / largest, SPLIT_COLOURS[split]) for split, n in size.items())),
+            tag("div", detail, cls="wb-note"),
+            cls="wb-card",
+        )
+
+    st.html(markup.grid((card(name, size) for name, size in sizes.items()), min_width=210))
+
+
+def classes(dataset: Dataset) -> None:
+    def pictures(name: str) -> list[Html]:
+        chosen = spread(dataset.snapshot.by_class.get(name, []))
+        return [links.thumbnail(dataset, image) for image in chosen]
+
+    if dataset.about.handed_out:
+        st.caption("Your teacher handed this out to the whole class, so it can't be changed.")
+    else:
+        class_editor.show(dataset)
+    shown = paging.page_of(dataset.snapshot.all_classes, 30, key=f"classes_{dataset.id}")
+    class_cards(shown, dataset.counts, pictures)
+    if dataset.classes and not dataset.about.handed_out:
+        split_view.show(dataset)
+    if dataset.about.credit:
+        st.caption(literal(dataset.about.credit))
+
+
+def sizes(dataset: Dataset) -> None:
+    images = dataset.snapshot.images
+    if not images:
+        st.write("There are no images yet. Add some under **Classes**.")
+        return
+    shapes = Counter((image.width, image.height) for image in images)
+    common = shapes.most_common(3000)
+    plot, facts = st.columns([2, 1], gap="large")
+    with plot:
+        trace = {
+            "type": "scatter",
+            "mode": "markers",
+            "x": [width for (width, _), _ in common],
+            "y": [height for (_, height), _ in common],
+            "text": [count(number, "image") for _, number in common],
+            "marker": {
+                "size": [7 + 25 * (number / len(images)) ** 0.5 for _, number in common],
+                "color": "#6C6FF2",
+                "opacity": 0.6,
+            },
+            "hovertemplate": "%{x} x %{y}: %{text}<extra></extra>",
+        }
+        axes = {
+            "xaxis": {"title": {"text": "Width in pixels"}, "rangemode": "tozero"},
+            "yaxis": {"title": {"text": "Height in pixels"}, "rangemode": "tozero"},
+        }
+        chart.show([trace], axes, key=f"sizes_{dataset.id}", description="Image sizes", height=400)
+    with facts:
+        by_area = sorted(shapes, key=lambda shape: shape[0] * shape[1])
+        typical = median(i.width for i in images), median(i.height for i in images)
+        rows = {"Smallest": by_area[0], "Median": typical, "Largest": by_area[-1]}
+        st.html(
+            markup.table(
+                ("Size", "Pixels"), ((k, f"{w:.0f} x {h:.0f}") for k, (w, h) in rows.items())
+            )
+        )
+        modes = Counter(
+            "Grey, stored as RGB"
+            if i.mode == "RGB" and not i.quality.coloured
+            else _MODES.get(i.mode, i.mode)
+            for i in images
+        )
+        st.html(markup.table(("Colour mode", "Images"), modes.most_common()))
+        st.caption("Mixed sizes and modes are fine: every image is brought to one size to train.")
+
+
+def skipped_files(dataset: Dataset) -> None:
+    skipped(dataset.contents.skipped)
+
+
+def skipped(files: Sequence[Skipped]) -> None:
+    if not files:
+        st.write("No file was skipped.")
+        return
+    shown = paging.page_of(files, 50, key="skipped")
+    st.html(markup.table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown)))

@@ -1,0 +1,73 @@
+"""What every way of editing a dataset shares: undo, a selection's actions, and adding images."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from classifier.core import markup
+from classifier.core.text import count
+from classifier.data.sources.opening import Source
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.editing import Editor
+from classifier.data.store.records import ImageRecord
+from ui import session
+from ui.widgets import errors
+from ui.widgets.text import literal
+
+
+def undo_button(dataset: Dataset) -> None:
+    editor = Editor(dataset)
+    if editor.can_undo:
+        st.button(
+            f"Undo: {literal(dataset.contents.last_edit or '')}",
+            key=f"undo_{dataset.id}_{dataset.contents.edits}",  # A double click undoes once.
+            type="tertiary",
+            icon=":material/undo:",
+            on_click=errors.callback(editor.undo),
+        )
+
+
+def selection_actions(
+    dataset: Dataset, chosen: Sequence[ImageRecord], key: str, restoring: bool = False
+) -> None:
+    editor = Editor(dataset)
+    st.markdown(
+        f"**{len(chosen):,} selected**" if chosen else "Click pictures to select them.",
+        width="content",
+    )
+    st.selectbox(
+        "Move to a class",
+        dataset.snapshot.all_classes,
+        index=None,
+        placeholder="Move to a class",
+        accept_new_options=True,
+        label_visibility="collapsed",
+        key=f"move_{key}",
+        on_change=errors.callback(lambda: editor.relabel(chosen, st.session_state[f"move_{key}"])),
+        disabled=not chosen,
+        width=170,
+    )
+    label, action = ("Restore", editor.restore) if restoring else ("Exclude", editor.exclude)
+    st.button(label, on_click=errors.callback(lambda: action(chosen)), disabled=not chosen)
+
+
+def add_images(dataset: Dataset, source: Source, label: str) -> None:
+    before = len(dataset.contents.images)
+    with session.progress_bar() as progress:
+        skipped = Editor(dataset).add_images(source, label, progress)
+    st.session_state["add_report"] = len(dataset.contents.images) - before, label, skipped
+
+
+def show_report() -> None:
+    if "add_report" not in st.session_state:
+        return
+    added, label, skipped = st.session_state.pop("add_report")
+    if added:
+        st.toast(f"Added {count(added, 'image')} to {literal(label)}.", icon=":material/check:")
+    if skipped:
+        with st.container(height=220 if len(skipped) > 5 else "content", border=False):
+            st.html(
+                markup.table(
+                    ("File", "Why it was not added"), ((f.path, f.reason) for f in skipped)
+                )
+            )

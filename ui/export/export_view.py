@@ -1,0 +1,80 @@
+"""Taking things away: the model, the code that trains it, and the whole project."""
+
+import streamlit as st
+
+from classifier.core.threads import no_progress
+from classifier.data.sources import project_file
+from classifier.data.store.dataset import list_datasets
+from classifier.exporting import exports
+from classifier.exporting.formats import FORMATS
+from classifier.exporting.script import keras_script
+from classifier.models.settings import Settings
+from classifier.runs import projects
+from classifier.runs.run import Run
+from ui import session
+from ui.server import lifespan
+from ui.widgets import downloads, errors
+
+
+def model(run: Run) -> None:
+    with st.card("The model", icon=":material/deployed_code:", height="content"):
+        name = st.radio(
+            "Format",
+            FORMATS,
+            format_func=lambda name: FORMATS[name].title,
+            captions=[each.purpose for each in FORMATS.values()],
+            label_visibility="collapsed",
+        )
+        if export := exports.existing(run, name):
+            st.success(export.check.describe(), icon=":material/verified:")
+            downloads.button(
+                "Download the model", f"{run.name} {name}.zip", export.write_zip, primary=True
+            )
+        elif st.button("Export and check", type="primary"):
+            with errors.shown(), session.progress_bar() as progress:
+                exports.make(run, name, progress, lifespan.dispatcher().spare)
+                st.rerun()
+        st.caption(
+            "It takes plain pixels and gives the probabilities that you saw here. Its labels and "
+            "an example come with it; the check for unfamiliar images does not."
+        )
+
+
+def project(run: Run | None) -> None:
+    datasets = {dataset.id: dataset for dataset in list_datasets(session.workspace())}
+    if not datasets:
+        return
+    wanted = run.info.dataset_id if run else session.chosen("dataset")
+    with st.card("The whole project", icon=":material/folder_zip:", height="content"):
+        st.write(
+            "A dataset with its edits and runs, in one file. Open it on another computer under "
+            "Explore, Add a dataset."
+        )
+        chosen = st.selectbox(
+            "Dataset",
+            datasets,
+            list(datasets).index(wanted) if wanted in datasets else 0,
+            lambda key: datasets[key].name,
+            key=f"project_of_{wanted}",
+            label_visibility="collapsed",
+        )
+        dataset = datasets[chosen]
+        downloads.button(
+            "Download the project",
+            dataset.name + project_file.SUFFIX,
+            lambda file: projects.write(dataset, file, no_progress),
+        )
+
+
+def code(run: Run) -> None:
+    with st.card("The code", icon=":material/code:", height="content"):
+        st.write("The same network as a short, plain Keras script, to go on without the app.")
+        show_script(run.settings, len(run.classes))
+
+
+def show_script(settings: Settings, classes: int) -> None:
+    script = keras_script(settings, classes)
+    with st.container(horizontal=True):
+        downloads.button("Download train.py", "train.py", lambda file: file.write(script.encode()))
+        with st.popover("Show the code"):
+            st.code(script, height=420, width=680)

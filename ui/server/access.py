@@ -1,0 +1,91 @@
+"""Whether the server is shared, and whose workspace a browser may see."""
+
+import ipaddress
+import socket
+from collections.abc import Mapping
+
+import psutil
+import streamlit as st
+
+from classifier.classroom.room import Room
+from classifier.classroom.serving import Serving
+from classifier.core.errors import WorkbenchError
+from classifier.core.workspace import Workspace
+
+GUEST_COOKIE, TEACHER_COOKIE = "cnn_workbench", "cnn_workbench_teacher"
+SHUT_OUT = "This class has ended, or you have not joined it. Ask your teacher for the link."
+
+
+def is_shared() -> bool:
+    """Listening beyond loopback is sharing, however the server was started."""
+    return bool(Serving.read().share) or not is_loopback(st.get_option("server.address") or "")
+
+
+def needs_code() -> bool:
+    return Serving.read().share != "open"
+
+
+def is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return address == "localhost"
+
+
+def room() -> Room:
+    return Room(Workspace.default())
+
+
+def admitted(cookies: Mapping[str, str]) -> Workspace | None:
+    """The cookies are separate, so that a teacher can borrow a student's browser."""
+    held = filter(None, map(cookies.get, (TEACHER_COOKIE, GUEST_COOKIE)))
+    return next(filter(None, map(room().workspace_of, held)), None)
+
+
+def workspace_for(cookies: Mapping[str, str]) -> Workspace:
+    if not is_shared():
+        return Workspace.default()
+    if workspace := admitted(cookies):
+        return workspace
+    raise WorkbenchError(SHUT_OUT)
+
+
+def local_url() -> str:
+    """For a browser on this computer."""
+    return _url("localhost" if _listens_everywhere() else st.get_option("server.address"))
+
+
+def public_url() -> str:
+    if url := Serving.read().url:
+        return url.rstrip("/")
+    if not _listens_everywhere():
+        return local_url()
+    up = {name for name, facts in psutil.net_if_stats().items() if facts.isup}
+    addresses = [
+        each.address
+        for name, listed in psutil.net_if_addrs().items()
+        for each in listed
+        if name in up
+        and each.family == socket.AF_INET
+        and not each.address.startswith(("127.", "169.254."))
+    ]
+    # Containers and virtual machines take 172.x for networks that no student is on.
+    return _url(min(addresses, key=lambda address: address.startswith("172."), default="localhost"))
+
+
+def join_url() -> str:
+    return f"{public_url()}/join/{room().secrets.code}" if needs_code() else f"{public_url()}/join"
+
+
+def teacher_path() -> str:
+    return f"/teach/{room().secrets.teacher}"
+
+
+def _listens_everywhere() -> bool:
+    return st.get_option("server.address") in (None, "", "0.0.0.0", "::")
+
+
+def _url(host: str) -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    host = {"127.0.0.1": "localhost"}.get(host, f"[{host}]" if ":" in host else host)
+    return f"{scheme}://{host}:{st.get_option('server.port')}"

@@ -1,0 +1,95 @@
+"""Every request passes here first, the pages' websocket included."""
+
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from classifier.classroom.serving import Serving
+from classifier.core.errors import QuotaError
+from classifier.core.quotas import quotas_of
+from ui.server import access
+
+_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_COOKIE_SECONDS = {access.GUEST_COOKIE: 90 * 24 * 3600, access.TEACHER_COOKIE: 12 * 3600}
+_NOT_SHARED = "This app serves only its own computer. Start it with --share to let others in."
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        # Without this, any web page could reach the app by pointing its own domain at 127.0.0.1.
+        self._private_app = TrustedHostMiddleware(app, allowed_hosts=["localhost", "127.0.0.1"])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app: ASGIApp = self._app
+        if scope["type"] != "lifespan":
+            request = HTTPConnection(scope)
+            if access.is_shared():
+                app = _for_a_class(request) or app
+            else:
+                app = _for_one_person(request) or self._private_app
+            if isinstance(app, Response) and scope["type"] == "websocket":
+                app = WebSocketClose(code=1008)
+        await app(scope, receive, send)
+
+
+def _for_one_person(request: HTTPConnection) -> Response | None:
+    """A proxy or a tunnel would hand the owner's workspace to whoever came through it."""
+    is_remote = request.client and not access.is_loopback(request.client.host)
+    if is_remote or any(name in request.headers for name in _FORWARDING):
+        return PlainTextResponse(_NOT_SHARED, 403)
+    return None
+
+
+def _for_a_class(request: HTTPConnection) -> Response | None:
+    """The answer in place of the app's, if there is one."""
+    room, path = access.room(), request.scope["path"]
+    door, _, secret = path.strip("/").partition("/")
+    workspace = access.admitted(request.cookies)
+    query = request.scope["query_string"].decode("latin-1")
+    if door == "teach":
+        return (
+            _enter(request, "/class", access.TEACHER_COOKIE, secret)
+            if room.workspace_of(secret) == room.host
+            else _refuse()
+        )
+    if door == "leave":
+        return _enter(request, "/", access.TEACHER_COOKIE, "")
+    if door == "join" or not workspace:
+        is_invited = door == "join" and room.is_code(secret)
+        is_page = request.scope.get("method") == "GET" and "." not in door and "/" not in path[1:]
+        if not is_invited and (access.needs_code() or not (is_page or door == "join")):
+            return _refuse()
+        target = f"/train?{query}" if query else "/"
+        try:
+            return (
+                RedirectResponse(target, 303)
+                if workspace
+                else _enter(
+                    request, target, access.GUEST_COOKIE, room.admit(not access.needs_code())
+                )
+            )
+        except QuotaError as error:
+            return PlainTextResponse(str(error), 503)
+    # Streamlit's own media addresses belong to no one. The app keeps nothing there.
+    if door == "media" or path.startswith("/_stcore/metrics"):
+        return PlainTextResponse("There is nothing here.", 404)
+    if request.scope.get("method") in ("POST", "PUT") and (quotas := quotas_of(workspace)):
+        length = request.headers.get("content-length", "")
+        if not length.isdecimal() or int(length) > (quotas.upload_mb + 1) * 2**20:
+            return PlainTextResponse(f"An upload can be at most {quotas.upload_mb} MB here.", 413)
+    return None
+
+
+def _enter(request: HTTPConnection, target: str, cookie: str, held: str) -> Response:
+    """The redirect takes the secret out of the address bar."""
+    response = RedirectResponse(target, 303, {"Cache-Control": "no-store"})
+    secure = request.scope["scheme"] == "https" or Serving.read().url.startswith("https:")
+    response.set_cookie(cookie, held, _COOKIE_SECONDS[cookie], secure=secure, httponly=True)
+    return response
+
+
+def _refuse() -> Response:
+    return PlainTextResponse(access.SHUT_OUT, 403)

@@ -1,0 +1,34 @@
+"""How pages point at what `ui.server.lifespan.routes` serves."""
+
+from classifier.core import markup
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
+from classifier.runs.run import Run
+
+PLOTLY_URL = "api/plotly.js"
+
+
+def thumbnail_url(dataset: Dataset, digest: str) -> str:
+    return f"api/datasets/{dataset.id}/{digest}.jpg"
+
+
+def thumbnail(dataset: Dataset, image: ImageRecord) -> markup.Html:
+    return markup.picture(thumbnail_url(dataset, image.digest), image.path, image.width)
+
+
+def thumbnail_if_kept(dataset: Dataset | None, digest: str) -> markup.Html:
+    """A run outlives its dataset's pictures."""
+    image = dataset and dataset.snapshot.by_digest.get(digest)
+    return thumbnail(dataset, image) if dataset and image else markup.Html()
+
+
+def curves_url(run: Run) -> str:
+    return f"api/runs/{run.id}/curves.csv"
+
+
+def bursts_url(dataset: Dataset) -> str:
+    return f"api/datasets/{dataset.id}/bursts"
+
+
+def frames_url(model_id: str) -> str:
+    return f"api/runs/{model_id}/frames"

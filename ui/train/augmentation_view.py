@@ -1,0 +1,39 @@
+"""Augmented copies of a training image, made by the same code as in training."""
+
+import numpy as np
+import streamlit as st
+
+from classifier.core import images, markup
+from classifier.models.augmentation import augment
+from ui.train.draft import Draft
+
+_COPIES = 17
+
+
+def show(draft: Draft) -> None:
+    settings, dataset = draft.settings, draft.dataset
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            "Training sees a slightly different copy each time, so it can't just memorise. "
+            "Validation and test images are never changed.",
+            width="stretch",
+        )
+        if st.button("Another image", icon=":material/shuffle:"):
+            st.session_state["augmented_image"] = st.session_state.get("augmented_image", 0) + 1
+    random = np.random.default_rng(st.session_state.get("augmented_image", 0))
+    training = dataset.images("train")
+    image = training[random.integers(len(training))]
+    spec = settings.input
+    original = images.to_pixels(dataset.pack.picture(image, spec.size), spec)
+    copies, _ = augment(np.repeat(original[None], _COPIES, axis=0), settings, random)
+
+    def figure(pixels: images.Pixels, caption: str) -> markup.Html:
+        content = images.thumbnail(images.to_picture(pixels))
+        return markup.figure(
+            markup.picture(content, f"{caption}: {image.label}", spec.size), caption
+        )
+
+    figures = [figure(copy, f"Copy {n}") for n, copy in enumerate(copies, start=1)]
+    st.html(markup.grid([figure(original, "Original"), *figures], min_width=112))
+    if (copies == original).all():
+        st.caption("Augmentation is off. Open its section in the settings to turn it on.")

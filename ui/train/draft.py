@@ -1,0 +1,103 @@
+"""The settings being prepared in one tab: a preset, and the user's changes to it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from classifier.core.errors import SettingsError
+from classifier.data.store.dataset import Dataset
+from classifier.jobs import queue
+from classifier.models import presets
+from classifier.models.architecture import Architecture, check_memory, design
+from classifier.models.settings import Settings
+from classifier.runs.run import Run
+from ui import session
+from ui.server import lifespan
+from ui.widgets import errors
+
+
+@dataclass
+class Draft:
+    dataset: Dataset
+    preset: str = presets.DEFAULT_PRESET
+    changes: dict[str, Any] = field(default_factory=dict)
+    revision: int = 0
+    """Part of each widget's key. Raising it makes the widgets show the draft's values again."""
+
+    @classmethod
+    def of_session(cls, dataset: Dataset, run: Run | None) -> "Draft":
+        draft: Draft | None = st.session_state.get("draft")
+        if draft is None:
+            draft = st.session_state["draft"] = cls(dataset)
+            if "preset" in st.query_params:  # From a link, or from before a refresh.
+                with errors.shown():
+                    draft._take_query()
+            elif run and run.info.dataset_id == dataset.id:
+                draft.copy_from(run)
+        if draft.dataset.id != dataset.id:
+            draft.revision += 1
+        draft.dataset = dataset
+        return draft
+
+    def keep_in_address(self) -> None:
+        if any(st.query_params.get(name) != value for name, value in self._query().items()):
+            st.query_params.update(self._query())
+
+    def as_query(self, dataset_id: str) -> str:
+        """For a link that opens Train with these settings."""
+        named = {"dataset": dataset_id, "handout": dataset_id} if dataset_id else {}
+        return urlencode(named | self._query())
+
+    def _query(self) -> dict[str, str]:
+        return {"preset": self.preset, "settings": json.dumps(self.changes, separators=(",", ":"))}
+
+    def _take_query(self) -> None:
+        preset, written = st.query_params["preset"], st.query_params.get("settings", "{}")
+        try:
+            changes = dict(json.loads(written))
+        except (ValueError, TypeError):
+            raise SettingsError(
+                "The link's settings are cut short. Ask for the link again."
+            ) from None
+        presets.check(preset, changes)
+        self.use_preset(preset)
+        self.changes = changes
+        if st.query_params.pop("handout", self.dataset.id) != self.dataset.id:
+            raise SettingsError("The dataset in this link is no longer handed out. Pick another.")
+
+    @property
+    def settings(self) -> Settings:
+        return presets.resolve(self.preset, self.dataset, self.changes)
+
+    def network(self) -> Architecture:
+        """Raises `SettingsError` if it can't be trained."""
+        network = design(self.settings, len(self.dataset.classes))
+        check_memory(network, self.settings.batch_size)
+        return network
+
+    def use_preset(self, preset: str) -> None:
+        self.preset, self.changes = preset, {}
+        self.revision += 1
+
+    def copy_from(self, run: Run) -> None:
+        self.use_preset(run.info.preset if run.info.preset in presets.PRESETS else self.preset)
+        base = self.settings.model_dump()
+        self.changes = {k: v for k, v in run.settings.model_dump().items() if v != base[k]}
+
+    def balance_classes(self) -> None:
+        self.change("class_weights", "balanced")
+
+    def change(self, name: str, value: Any) -> None:
+        changes = {**self.changes, name: value}
+        presets.check(self.preset, changes)
+        base = presets.resolve(self.preset, self.dataset, {}).model_dump()
+        self.changes = {key: own for key, own in changes.items() if key != name or own != base[key]}
+
+    def start(self) -> None:
+        run = queue.submit_once(self.dataset, self.settings, self.preset)
+        lifespan.dispatcher().advance()
+        session.choose("run", run.id)
+        session.open_tab("train", "Training")

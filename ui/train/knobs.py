@@ -1,0 +1,68 @@
+"""The widget for a setting, made from its description in `classifier.models.settings`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from classifier.models.pretrained.catalog import BASES
+from classifier.models.settings import Knob
+from ui.widgets import errors
+
+_CHOICE_TITLES = {
+    "rgb": "Colour",
+    "relu": "ReLU",
+    "leaky_relu": "Leaky ReLU",
+    "elu": "ELU",
+    "gelu": "GELU",
+    "silu": "SiLU",
+    "sgd": "SGD",
+    "rmsprop": "RMSprop",
+    "global_average": "Global average pooling",
+    "global_max": "Global max pooling",
+    "float32": "float32",
+    "joined": "Three side by side",
+    **{name: base.title for name, base in BASES.items()},
+    "bfloat16": "bfloat16",
+}
+_BY_POWERS_OF_TEN = ("learning_rate", "fine_tune_rate", "regularisation", "training_share")
+_STEPS = [float(f"{digit}e{power}") for power in range(-6, 4) for digit in (1, 2, 3, 5)]
+
+
+def choice_title(choice: str) -> str:
+    return _CHOICE_TITLES.get(choice, choice.capitalize())
+
+
+def choices(knob: Knob) -> list[str]:
+    """The preset decides whether there is a base."""
+    return [choice for choice in knob.choices if (knob.name, choice) != ("base", "none")]
+
+
+def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
+    def changed() -> None:
+        on_change(st.session_state[key])
+
+    # Presets adapt to edits of the dataset, so the value can change without the widget.
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+    common: dict[str, Any] = {"key": key, "help": knob.help, "on_change": errors.callback(changed)}
+    if knob.kind is bool:
+        st.toggle(knob.title, **common)
+    elif knob.choices:
+        st.selectbox(
+            knob.title, choices(knob), format_func=choice_title, filter_mode=None, **common
+        )
+    elif knob.name in _BY_POWERS_OF_TEN:
+        steps = {step for step in _STEPS if max(knob.low, knob.high / 1e7) <= step <= knob.high}
+        st.select_slider(
+            knob.title, sorted({*steps, knob.low, value}), format_func=_decimal, **common
+        )
+    elif knob.kind is int:
+        st.number_input(knob.title, knob.low, knob.high, step=1, **common)
+    else:
+        step = 1.0 if knob.high > 10 else knob.low or 0.01
+        st.slider(knob.title, knob.low, knob.high, step=step, format="%g", **common)
+
+
+def _decimal(rate: float) -> str:
+    return f"{rate:.10f}".rstrip("0").rstrip(".")

@@ -1,0 +1,160 @@
+"""One run: live while it trains, and what to do next when it has ended."""
+
+from functools import partial
+
+import streamlit as st
+
+from classifier.core.markup import tag
+from classifier.core.text import count, duration, percent
+from classifier.data.store.dataset import find_dataset
+from classifier.evaluation.advice import read_curves
+from classifier.jobs import queue
+from classifier.runs.events import SAVING, History
+from classifier.runs.records import Outcome, State
+from classifier.runs.run import Run
+from ui import session
+from ui.server import lifespan
+from ui.train import curves
+from ui.train.draft import Draft
+from ui.widgets import errors, manage
+from ui.widgets.text import literal
+
+_REFRESH_SECONDS = {"running": 0.5, "queued": 2.0}
+_EXAMS = {
+    "validation": "On images that the network didn't learn from, but that you can tune it on.",
+    "test": "On images that played no part in training or in choosing the model.",
+}
+
+
+def show(run: Run | None) -> None:
+    if run is None:
+        st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
+        return
+    state = run.state
+    st.fragment(_panel, run_every=_REFRESH_SECONDS.get(state))(run, state)
+    if state not in _REFRESH_SECONDS and (outcome := run.outcome):
+        _next_steps(run, outcome)
+        show_advice(run)
+
+
+def show_advice(run: Run) -> None:
+    for advice in read_curves(run):
+        icon = ":material/check_circle:" if advice.kind == "healthy" else ":material/lightbulb:"
+        st.markdown(f"{icon} {advice.reading}" + f" **{advice.remedy}**" * bool(advice.remedy))
+
+
+def copy_settings(run: Run) -> None:
+    """Put a run's settings, and its dataset if that is still there, into the form."""
+    dataset = find_dataset(run.workspace, run.info.dataset_id) or session.current_dataset()
+    if dataset and dataset.is_trainable:
+        session.choose("dataset", dataset.id)
+        Draft.of_session(dataset, None).copy_from(run)
+        st.toast("Settings copied. Change one, and start again.", icon=":material/content_copy:")
+
+
+def _panel(run: Run, drawn_as: State) -> None:
+    if run.state != drawn_as:
+        st.rerun()  # The whole page, which also sets how often this is refreshed.
+    history, outcome = run.history, run.outcome
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.html(tag("div", run.name, cls="wb-name wb-headline"))
+        if outcome:
+            manage.rename_or_delete(run, partial(queue.delete, run), "Its model goes with it.")
+        else:
+            stopping = run.files.stop_request.exists()
+            st.button(
+                "Stopping" if stopping else "Stop",
+                key="stop",
+                icon=":material/stop:",
+                on_click=errors.callback(partial(queue.stop, run)),
+                disabled=stopping,
+            )
+    with st.container():
+        if outcome:
+            _result(run, outcome)
+        else:
+            _progress(run, history)
+    curves.show(run, history)
+
+
+def _progress(run: Run, history: History) -> None:
+    task, done, total = queue.activity(run, history)
+    training = run.state == "running" and not history.stage
+    pace = history.pace if training else None
+    if pace and history.start:
+        epoch = min(int(pace.epoch) + 1, history.start.last_epoch)
+        task = f"Epoch {epoch} of {history.start.last_epoch}, on the {history.start.device}"
+    elif total and not training:
+        task = f"{task}: {done:,} of {total:,}"
+    saving = history.stage == SAVING
+    st.progress(1.0 if saving else min(done / max(total, 1), 1.0), literal(task))
+
+    def latest(split: str) -> float | None:
+        points = history.curve(split, whole=False if split == "train" else None)
+        return points[-1].accuracy if points else None
+
+    _metrics(
+        {
+            "Training accuracy": percent(latest("train")),
+            "Validation accuracy": percent(latest("validation")),
+            "Images per second": f"{pace.images_per_second:,.0f}" if pace else "-",
+            "Time left": duration(pace.seconds_left) if pace else "-",
+        }
+    )
+
+
+def _result(run: Run, outcome: Outcome) -> None:
+    manifest, message = run.manifest, literal(outcome.message)
+    if outcome.state in ("finished", "stopped"):
+        kept = f" The model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
+        st.markdown(f":green-badge[{outcome.state.capitalize()}] {message}{kept}")
+    else:
+        st.error(f"**{outcome.state.capitalize()}.** {message}", icon=":material/error:")
+    if not manifest:
+        return
+    scores = {"validation": manifest.validation_accuracy, "test": manifest.test_accuracy}
+    with st.grid(5, min_column_width=130):
+        for split, accuracy in scores.items():
+            if accuracy is not None:
+                st.metric(f"{split.capitalize()} accuracy", percent(accuracy), help=_EXAMS[split])
+        for split, score in manifest.unleaked.items():
+            st.metric(
+                f"Unleaked {split}",
+                percent(score.accuracy),
+                help=f"Without {count(score.leaked, f'{split} image')} that the model was also "
+                f"made with. This is the truer score, on the other {score.images:,}.",
+            )
+        st.metric("Epochs", outcome.epochs)
+
+
+def _metrics(figures: dict[str, str]) -> None:
+    with st.grid(5, min_column_width=130):
+        for label, value in figures.items():
+            st.metric(label, value)
+
+
+def _next_steps(run: Run, outcome: Outcome) -> None:
+    with st.container(horizontal=True):
+        if run.manifest and st.button("Try it", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page("pages/predict.py")
+        if run.manifest and st.button("Evaluate", icon=":material/fact_check:"):
+            st.switch_page("pages/evaluate.py")
+        if outcome.state != "diverged":
+            with (
+                st.popover("Continue", icon=":material/fast_forward:"),
+                st.form("more", border=False),
+            ):
+                left = run.settings.planned_epochs - outcome.epochs
+                suggestion = min(left, 1000) if left > 0 else run.settings.further_epochs
+                epochs = st.number_input("More epochs", 1, 1000, suggestion)
+                if st.form_submit_button("Continue training", type="primary"):
+                    with errors.shown():
+                        queue.resume(run, epochs)
+                        lifespan.dispatcher().advance()
+                        st.rerun()
+        st.button(
+            "Copy settings",
+            icon=":material/content_copy:",
+            on_click=errors.callback(partial(copy_settings, run)),
+            help="Put this run's settings into the form, to change one and train again.",
+        )

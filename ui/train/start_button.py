@@ -1,0 +1,93 @@
+"""Start training: the button, and what the run will cost."""
+
+import streamlit as st
+
+from classifier.classroom.handouts import list_handouts
+from classifier.core.errors import SettingsError
+from classifier.core.text import duration
+from classifier.data.checks.health import is_uneven
+from classifier.jobs.estimates import expected_seconds
+from classifier.models import presets
+from classifier.models.pretrained import base_files
+from classifier.models.pretrained.catalog import parts_of
+from classifier.models.settings import Settings
+from ui.server import access
+from ui.train.draft import Draft
+from ui.widgets import errors
+from ui.widgets.text import literal
+
+
+def show(draft: Draft, settings: Settings) -> None:
+    try:
+        draft.network()
+        problem = None
+    except SettingsError as error:
+        problem = str(error)
+    clicked = st.button(
+        "Start training",
+        key="start",
+        type="primary",
+        icon=":material/play_arrow:",
+        width="stretch",
+        disabled=bool(problem),
+    )
+    if problem:
+        st.error(literal(problem), icon=":material/error:")
+        return
+    with st.container(gap="xsmall"):
+        _cost(draft, settings)
+        _suggestions(draft, settings)
+        if clicked:
+            with errors.shown():
+                draft.start()
+                st.rerun()
+
+
+def _cost(draft: Draft, settings: Settings) -> None:
+    sizes = draft.dataset.counts["train"].values()
+    used = sum(map(settings.images_used, sizes))
+    images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
+    seconds = expected_seconds(draft.dataset, settings)
+    megabytes = (
+        sum(b.size for b in base_files.missing(draft.dataset.workspace, parts_of(settings.base)))
+        / 1e6
+    )
+    download = f", after a download of {megabytes:.0f} MB this once" if megabytes else ""
+    st.caption(
+        f"About **{duration(seconds)}** on {images} training images at {settings.image_size} "
+        f"px{download}."
+    )
+
+
+def _suggestions(draft: Draft, settings: Settings) -> None:
+    sizes, workspace = draft.dataset.counts["train"].values(), draft.dataset.workspace
+    if (
+        draft.preset == presets.DEFAULT_PRESET
+        and not draft.changes
+        and presets.suits_fast(draft.dataset)
+    ):
+        st.button(
+            "Recommended for these photos: fast",
+            icon=":material/bolt:",
+            width="stretch",
+            on_click=draft.use_preset,
+            args=("fast",),
+            help="With this few photos, a pretrained base is usually far more accurate, and "
+            "quicker.",
+        )
+    if is_uneven(sizes) and settings.class_weights == "equal":
+        st.button(
+            "Classes are uneven: balance them",
+            icon=":material/balance:",
+            type="tertiary",
+            on_click=draft.balance_classes,
+            help=Settings.knobs()["class_weights"].help,
+        )
+    if access.is_shared() and not workspace.is_guest:
+        with st.popover("Link for the class", icon=":material/link:", type="tertiary"):
+            given = (h.id for h in list_handouts(workspace) if h.about.origin == draft.dataset.id)
+            if not (handout := next(given, "")):
+                st.caption("This dataset is not handed out, so the link carries only the settings.")
+            st.code(
+                f"{access.join_url()}?{draft.as_query(handout)}", None, wrap_lines=True, width=420
+            )
