@@ -64,7 +64,9 @@ def floor_seconds(run: classifier.Run) -> float:
     predictor, dataset = Predictor.of(run), run.dataset()
     files = [dataset.pack.read(image) for image in dataset.snapshot.images if image.split]
     began = time.perf_counter()
-    list(map_in_threads(lambda content: predictor.model.see(predictor.pixels_of(content)), files))
+    list(
+        map_in_threads(lambda content: predictor.model.forward(predictor.pixels_of(content)), files)
+    )
     return time.perf_counter() - began
 
 

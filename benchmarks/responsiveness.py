@@ -18,7 +18,6 @@ from playwright.sync_api import Locator, Page
 import classifier
 from benchmarks.common import Table, scratch
 from benchmarks.harness import Server, chromium, enter, press, settle
-from classifier.core.images import InputSpec
 from classifier.models import presets
 
 REPEATS = 5
@@ -119,7 +118,7 @@ def main() -> None:
     table = Table("Responsiveness", "Wait", "Median", "Worst", "Target")
     with scratch() as home, chromium() as browser:
         dataset = classifier.load_dataset(archive, workspace=classifier.Workspace(home))
-        spec = InputSpec.of(presets.resolve("cnn", dataset, {}))
+        spec = presets.resolve("cnn", dataset, {}.input)
         dataset.pixels(list(dataset.snapshot.by_digest), spec)
 
         launches = []

@@ -97,7 +97,7 @@ def survey(
     (photo := work / "photo").write_bytes(dataset.pack.read(dataset.images("train")[0]))
     for number in range(1, runs):
         copy = shutil.copytree(run.folder, workspace.runs / f"{number:08x}", copy_function=os.link)
-        classifier.Run(copy).rename(f"run {number}")
+        classifier.Run(copy, workspace).rename(f"run {number}")
     command("runs")
     command("predict", "run", photo)
     command("evaluate", "run")

@@ -23,7 +23,7 @@ from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
 from classifier.jobs import queue
 from classifier.jobs.worker_tasks import prepare_bases
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import BASES
@@ -105,7 +105,7 @@ def train(
     name: str | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
-    spare: Spare | None = None,
+    launcher: LocalLauncher | None = None,
     **settings: Any,
 ) -> Run:
     """Train a model and wait for it. Keyword arguments change the preset's `Settings`.
@@ -113,12 +113,12 @@ def train(
     Ctrl-C stops the run and keeps its best model.
     """
     presets.check(preset, settings)
-    with spare or Spare() as spare:
-        spare.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
+    with launcher or LocalLauncher() as launcher:
+        launcher.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
         if not isinstance(data, Dataset):
             data = load_dataset(data, workspace=workspace, progress=progress)
         run = queue.submit(data, presets.resolve(preset, data, settings), preset, name)
-        return _see_through(run, spare, progress)
+        return _see_through(run, launcher, progress)
 
 
 def resume(
@@ -130,10 +130,10 @@ def resume(
 ) -> Run:
     """Train a finished, stopped or interrupted run for more epochs, and wait for it."""
     run = _run(run, workspace)
-    with Spare() as spare:
-        spare.warm(not run.settings.is_pretrained)
+    with LocalLauncher() as launcher:
+        launcher.warm(not run.settings.is_pretrained)
         queue.resume(run, epochs)
-        return _see_through(run, spare, progress)
+        return _see_through(run, launcher, progress)
 
 
 def load_run(run: str, *, workspace: Workspace | None = None) -> Run:
@@ -231,14 +231,14 @@ def _run(run: Run | str, workspace: Workspace | None) -> Run:
     return load_run(run, workspace=workspace) if isinstance(run, str) else run
 
 
-def _see_through(run: Run, spare: Spare, progress: Progress) -> Run:
+def _see_through(run: Run, launcher: LocalLauncher, progress: Progress) -> Run:
     try:
         if not run.settings.is_pretrained:
             example_pixels(run, progress)  # While TensorFlow loads.
-        _wait(run, spare, progress)
+        _wait(run, launcher, progress)
     except KeyboardInterrupt:
         queue.stop(run)
-        _wait(run, spare, progress)
+        _wait(run, launcher, progress)
     except Exception:
         queue.stop(run)
         raise
@@ -249,11 +249,11 @@ def _see_through(run: Run, spare: Spare, progress: Progress) -> Run:
     return run
 
 
-def _wait(run: Run, spare: Spare, progress: Progress) -> None:
+def _wait(run: Run, launcher: LocalLauncher, progress: Progress) -> None:
     next_report = 0.0
     while (state := run.state) in ("queued", "running"):
         if state == "queued":
-            queue.advance(run.workspace, spare)
+            queue.advance(run.workspace, launcher)
         if progress is not no_progress and time.monotonic() >= next_report:
             next_report = time.monotonic() + 0.5
             progress(*queue.activity(run, run.history))

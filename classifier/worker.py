@@ -7,7 +7,6 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import TextIO
 
 import psutil
@@ -17,7 +16,7 @@ from classifier.core.workspace import Workspace
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import BASES
 from classifier.runs.records import Outcome
-from classifier.runs.run import Run
+from classifier.runs.run import Run, open_run
 from classifier.training.session import train
 
 
@@ -34,11 +33,12 @@ def main() -> None:
 
     if not (request := sys.stdin.read()):
         return  # Whoever warmed this worker has gone.
-    task, folder, *arguments = json.loads(request)
+    task, roots, *arguments = json.loads(request)
+    workspace = Workspace.from_roots(roots)
     if task == "train":
-        _train(Run(Path(folder)))
+        _train(open_run(workspace, arguments[0]))
     else:
-        _answer(replies, task, Path(folder), arguments)
+        _answer(replies, task, workspace, arguments)
 
 
 def _train(run: Run) -> None:
@@ -58,7 +58,7 @@ def _train(run: Run) -> None:
         run.end(outcome)
 
 
-def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> None:
+def _answer(replies: TextIO, task: str, workspace: Workspace, arguments: list[str]) -> None:
     def reply(*report: object) -> None:
         print(json.dumps(report), file=replies, flush=True)
 
@@ -70,15 +70,14 @@ def _answer(replies: TextIO, task: str, folder: Path, arguments: list[str]) -> N
             from classifier.models.pretrained.keras_base import prepare
 
             for name in arguments:
-                prepare(BaseFiles(Workspace(folder), BASES[name]), progress)
+                prepare(BaseFiles(workspace, BASES[name]), progress)
         else:
             from classifier.exporting.build import build
 
-            build(Run(folder), arguments[0], progress)
+            run_id, format = arguments
+            build(open_run(workspace, run_id), format, progress)
     except Exception as error:
-        log = (
-            Workspace(folder) if task == "prepare" else Workspace(folder.parents[1])
-        ).root / "worker.log"
+        log = workspace.root / "worker.log"
         with suppress(OSError):
             log.write_text(traceback.format_exc(), encoding="utf-8")
         reply("error", _explain(error, f"The details are in the data folder's {log.name}."))

@@ -1,12 +1,11 @@
 import streamlit as st
 
-from classifier.core.workspace import unopened
-from classifier.data.store.dataset import Dataset
+from classifier.data.store.dataset import unopened_datasets
 from ui import session
 from ui.explore import add_dataset, dataset_views, edits, gallery, health_view
 from ui.widgets import camera, errors, manage
 
-errors.warn_of(unopened(session.workspace().datasets, Dataset))
+errors.warn_of(unopened_datasets(session.workspace()))
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
     add_dataset.show(first=dataset is None)

@@ -88,7 +88,7 @@ def copy_of(run, workspace):
     """The run and its dataset, in a workspace that the test may change."""
     shutil.copytree(run.dataset().folder, workspace.datasets / run.info.dataset_id)
     ignored = shutil.ignore_patterns("exports")
-    return Run(shutil.copytree(run.folder, workspace.runs / run.id, ignore=ignored))
+    return Run(shutil.copytree(run.folder, workspace.runs / run.id, ignore=ignored), workspace)
 
 
 def train_here(subject, preset="cnn", **changes):

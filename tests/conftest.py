@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -64,15 +65,16 @@ def trained(shapes_folder, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def fetched_bases(tmp_path_factory):
-    home = Workspace(tmp_path_factory.mktemp("bases"))
+def fetched_bases(request, tmp_path_factory):
+    """A copy of the bases that pytest's cache keeps converted, since tests may damage them."""
+    home = Workspace(request.config.cache.mkdir("bases"))
     try:
         classifier.fetch_bases(workspace=home)
     except classifier.WorkbenchError as error:
         if "can't be downloaded" not in str(error):
             raise
         pytest.skip(str(error))
-    return home.bases
+    return shutil.copytree(home.bases, tmp_path_factory.mktemp("bases") / "bases")
 
 
 @pytest.fixture

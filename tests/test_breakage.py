@@ -18,7 +18,7 @@ from classifier.core.threads import no_progress
 from classifier.data.store.dataset import list_datasets
 from classifier.exporting import exports
 from classifier.jobs import queue
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import SMALL
@@ -66,7 +66,7 @@ def with_no_room(*words, most_bytes):
 )
 def test_a_worker_is_killed_before_or_after_training(stage, preset, changes, bases, shapes):
     run = queue.submit(shapes, presets.resolve(preset, shapes, changes), preset)
-    queue.advance(run.workspace, Spare())
+    queue.advance(run.workspace, LocalLauncher())
     wait_for(lambda: (now := run.history.stage) and now.task.startswith(stage), pause=0.005)
     worker_process(run.job.worker).kill()
     wait_for(lambda: run.state == "interrupted")

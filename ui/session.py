@@ -10,10 +10,10 @@ import streamlit as st
 from classifier.core.quotas import quotas_of
 from classifier.core.text import percent
 from classifier.core.threads import Progress
-from classifier.core.workspace import Named, Workspace, find
+from classifier.core.workspace import Named, Workspace
 from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
 from classifier.jobs.queue import active_runs
-from classifier.runs.run import Run, list_runs
+from classifier.runs.run import Run, find_run, list_runs
 from ui.server import access
 
 Item = TypeVar("Item", bound=Named)
@@ -36,7 +36,7 @@ def current_dataset() -> Dataset | None:
 
 def current_run() -> Run | None:
     """The chosen run, or the newest."""
-    run = find(workspace().runs, chosen("run"), Run)
+    run = find_run(workspace(), chosen("run"))
     return _keep("run", run or next(iter(runs()), None))
 
 

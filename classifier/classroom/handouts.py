@@ -62,7 +62,7 @@ def _copy(
 ) -> Dataset:
     folder, copied = shelf.new_scratch(), []
     try:
-        with Pack(folder).path.open("wb") as pack:
+        with Pack(folder, shelf).path.open("wb") as pack:
             for number, image in enumerate(images):
                 copied.append(replace(image, id=number, offset=pack.tell()))
                 pack.write(dataset.pack.read(image))

@@ -41,11 +41,12 @@ class Room:
     def admit(self, make_room: bool = False) -> str:
         """A pass for a new guest. `make_room` lets a full public demo drop long-idle guests."""
         most = class_quotas(self.host).guests
-        changed = sorted((when, g.root) for g in self.host.guests() if (when := _last_change(g)))
+        changed = {guest: when for guest in self.host.guests() if (when := _last_change(guest))}
         if len(changed) >= most:
-            if not make_room or time.time() - changed[0][0] < _IDLE_SECONDS:
+            idlest = min(changed, key=changed.__getitem__)
+            if not make_room or time.time() - changed[idlest] < _IDLE_SECONDS:
                 raise QuotaError("This server is full. Ask whoever runs it, or try again later.")
-            self.remove(Workspace(changed[0][1]))
+            self.remove(idlest)
         return self._signed(secrets.token_hex(12))
 
     def workspace_of(self, held: str) -> Workspace | None:

@@ -14,15 +14,15 @@ from classifier.cli.terminal import ProgressBars, printable, table
 from classifier.core.errors import ImageError
 from classifier.core.text import count
 from classifier.core.threads import Progress
-from classifier.core.workspace import Workspace, unopened
+from classifier.core.workspace import Workspace
 from classifier.data import lookup
 from classifier.data.store.dataset import Dataset
 from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.settings import Settings
-from classifier.runs.run import runs_on
+from classifier.runs.run import runs_on, unopened_runs
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""
@@ -84,8 +84,8 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
     flags = {name: getattr(arguments, name) for name in Settings.knobs()}
     changes |= {name: value for name, value in flags.items() if value is not None}
     presets.check(preset, changes)
-    with Spare() as spare:
-        spare.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
+    with LocalLauncher() as launcher:
+        launcher.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
         dataset = api.load_dataset(
             arguments.data,
             validation_share=arguments.validation_share,
@@ -102,7 +102,7 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             preset,
             name=arguments.name,
             progress=progress,
-            spare=spare,
+            launcher=launcher,
             **changes,
         )
     return _describe(run)
@@ -209,7 +209,7 @@ def _fetch(arguments: Namespace, progress: Progress) -> Output:
 
 def _runs(arguments: Namespace, progress: Progress) -> Output:
     summaries = [run.summary() for run in api.list_runs()]
-    for problem in unopened(Workspace.default().runs, api.Run):
+    for problem in unopened_runs(Workspace.default()):
         print(printable(problem), file=sys.stderr)
     if not summaries:
         return [], "No runs yet. Try: cnn-workbench train fashion-mnist --preset tiny"

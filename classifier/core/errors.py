@@ -25,7 +25,7 @@ class RunError(WorkbenchError):
     """A run can't do what was asked of it, or its training failed."""
 
 
-class BaseError(WorkbenchError):
+class PretrainedBaseError(WorkbenchError):
     """A pretrained base's weights can't be had."""
 
 

@@ -10,6 +10,8 @@ from classifier.core.errors import QuotaError
 from classifier.core.storage import Document
 from classifier.core.workspace import Workspace
 
+_IDLE_CACHE_BYTES, _GUEST_IDLE_CACHE_BYTES = 2 * 10**9, 10**8
+
 
 class Quotas(Document):
     disk_mb: int = Field(500, gt=0)
@@ -29,6 +31,11 @@ def class_quotas(workspace: Workspace) -> Quotas:
 
 def quotas_of(workspace: Workspace) -> Quotas | None:
     return class_quotas(workspace) if workspace.is_guest else None
+
+
+def idle_cache_bytes(workspace: Workspace) -> int:
+    """How much a dataset may keep of the caches that are not in use."""
+    return _GUEST_IDLE_CACHE_BYTES if workspace.is_guest else _IDLE_CACHE_BYTES
 
 
 def used_bytes(workspace: Workspace) -> int:

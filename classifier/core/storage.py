@@ -6,19 +6,20 @@ import secrets
 import shutil
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from classifier.core.errors import NewerFormatError, StorageError
 
-FORMAT_VERSION = 1
+Upgrade = Callable[[dict[str, Any]], None]
+"""Changes a document's fields, in place, from one format to the next."""
 
 
-def patiently(change: Callable[[], object]) -> None:
+def retry_on_windows(change: Callable[[], object]) -> None:
     """Windows won't replace or delete a file in the moment that another process reads it."""
     for _ in range(20):
         with suppress(PermissionError):
@@ -34,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
-        patiently(lambda: scratch.replace(path))
+        retry_on_windows(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -60,12 +61,22 @@ def read_sealed(path: Path) -> bytes:
     return stored[:-4]
 
 
+class _Header(BaseModel):
+    format: int = Field(ge=1)
+
+
 class Document(BaseModel):
-    """A stored JSON file."""
+    """A stored JSON file. To change its format, add a step to `upgrades`."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    format: int = FORMAT_VERSION
+    upgrades: ClassVar[Sequence[Upgrade]] = ()
+    """The first step leads from format 1 to format 2. A released step never changes."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def format(self) -> int:
+        return 1 + len(self.upgrades)
 
     def write(self, path: Path, private: bool = False) -> None:
         with replacing(path) as scratch:
@@ -80,14 +91,21 @@ class Document(BaseModel):
         except FileNotFoundError:
             raise StorageError("That dataset or run has been deleted. Pick another.") from None
         try:
-            document = cls.model_validate_json(content)
-        except ValidationError as error:
-            _refuse_newer(path, _declared_format(content))
+            stored = _Header.model_validate_json(content).format
+            if stored > 1 + len(cls.upgrades):
+                raise NewerFormatError(
+                    f"{path} was saved by a newer CNN Workbench. Upgrade to open it."
+                )
+            if steps := cls.upgrades[stored - 1 :]:
+                fields = json.loads(content)
+                for upgrade in steps:
+                    upgrade(fields)
+                content = json.dumps(fields).encode()
+            return cls.model_validate_json(content, extra="ignore")
+        except (ValueError, KeyError, TypeError) as error:
             raise StorageError(
                 f"{path} is damaged. Restore it from a backup, or delete its folder."
             ) from error
-        _refuse_newer(path, document.format)
-        return document
 
     @classmethod
     def read_if_present(cls, path: Path) -> Self | None:
@@ -97,15 +115,3 @@ class Document(BaseModel):
             if path.exists():
                 return cls.read(path)  # It may have appeared in between.
             return None
-
-
-def _declared_format(content: bytes) -> int:
-    try:
-        return int(json.loads(content)["format"])
-    except (ValueError, KeyError, TypeError):
-        return FORMAT_VERSION
-
-
-def _refuse_newer(path: Path, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise NewerFormatError(f"{path} was saved by a newer CNN Workbench. Upgrade to open it.")

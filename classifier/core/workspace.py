@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +23,8 @@ _GUESTS = "guest-workspaces"
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    guest_of: "Workspace | None" = None
+    """On a shared server, the owner's workspace. It sets a guest's quotas."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "root", Path(self.root).expanduser().absolute())
@@ -52,12 +54,22 @@ class Workspace:
     @property
     def is_guest(self) -> bool:
         """Whether this is a visitor's workspace on a shared server."""
-        return self.root.parent.name == _GUESTS
+        return self.guest_of is not None
 
     @property
     def host(self) -> "Workspace":
         """The workspace of whoever runs the server."""
-        return Workspace(self.root.parents[2]) if self.is_guest else self
+        return self.guest_of or self
+
+    @property
+    def roots(self) -> list[str]:
+        """For `from_roots` in another process."""
+        return [str(self.root), *(self.guest_of.roots if self.guest_of else [])]
+
+    @classmethod
+    def from_roots(cls, roots: Sequence[str]) -> Self:
+        own, *host = roots
+        return cls(Path(own), cls.from_roots(host) if host else None)
 
     @property
     def classroom(self) -> Path:
@@ -74,10 +86,10 @@ class Workspace:
         return Workspace(self.classroom / "exams")
 
     def guest(self, name: str) -> "Workspace":
-        return Workspace(self.classroom / _GUESTS / name)
+        return Workspace(self.classroom / _GUESTS / name, guest_of=self.host)
 
     def guests(self) -> list["Workspace"]:
-        return [Workspace(folder) for folder in (self.classroom / _GUESTS).glob("*")]
+        return [self.guest(folder.name) for folder in (self.classroom / _GUESTS).glob("*")]
 
     def lock(self, name: str) -> FileLock:
         """A lock across threads and processes, which a killed holder releases."""

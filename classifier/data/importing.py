@@ -79,7 +79,7 @@ class StagedImport:
         self._workspace = workspace
         self._folder = workspace.new_scratch()
         self.discard = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self.pack = Pack(self._folder)
+        self.pack = Pack(self._folder, workspace)
         self._layouts: dict[str, Layout] = {}
         self._committing = threading.Lock()
         self._dataset: Dataset | None = None
@@ -130,7 +130,7 @@ def publish(workspace: Workspace, folder: Path, contents: Contents, about: About
     with workspace.lock("datasets"):
         name = unique_name(about.name, list_datasets(workspace))
         about.model_copy(update={"name": name}).write(folder / ABOUT_FILE)
-        return Dataset(workspace.publish(folder, workspace.datasets))
+        return Dataset(workspace.publish(folder, workspace.datasets), workspace)
 
 
 def _without_problem(layout: Layout) -> Layout:

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from classifier.core.threads import Progress
-from classifier.inference.exams import see
+from classifier.inference.exams import outputs_for
 from classifier.models.pretrained.catalog import parts_of
 from classifier.models.scaling import Scaling
 from classifier.runs.records import Example
@@ -25,7 +25,9 @@ class Place(NamedTuple):
 def image_map(run: Run, progress: Progress) -> list[Place]:
     # Digests are as good as random, so this is a fair sample, and the same each time.
     examples = sorted(run.examples.all, key=lambda example: example.digest)[:MOST_IMAGES]
-    rows = see(run, run.dataset(), [example.digest for example in examples], progress).embedding
+    rows = outputs_for(
+        run, run.dataset(), [example.digest for example in examples], progress
+    ).embedding
     widths = [base.features for base in parts_of(run.settings.base)] or [rows.shape[1]]
     rows = Scaling.fit(rows, widths, length=1)(rows)
     progress("Laying out the map", 0, 0)

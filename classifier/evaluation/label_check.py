@@ -9,7 +9,7 @@ from classifier.core.arrays import Floats
 from classifier.core.threads import Progress
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
-from classifier.inference.exams import see
+from classifier.inference.exams import outputs_for
 from classifier.models import presets
 from classifier.models.pretrained.catalog import LARGE, parts_of
 from classifier.models.pretrained.features import feature_cache, features, shared_bases
@@ -56,7 +56,7 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
         rows = features(dataset, digests, settings, progress)
         widths = [base.features for base in parts_of(settings.base)]
     else:
-        rows = see(run, dataset, digests, progress).embedding
+        rows = outputs_for(run, dataset, digests, progress).embedding
         widths = [rows.shape[1]]
     number_of = {name: number for number, name in enumerate(classes)}
     labels = np.array([number_of[image.label or ""] for image in images])
@@ -80,9 +80,13 @@ def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
     rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
     targets = np.eye(classes, dtype=np.float32)[labels]
     # Classes get an equal say, or a small one would lose every vote.
-    says = (len(labels) / classes / np.bincount(labels)[labels]).astype(np.float32)[:, None]
-    gram = (rows.T @ (says * rows)).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
+    sample_weights = (len(labels) / classes / np.bincount(labels)[labels]).astype(np.float32)[
+        :, None
+    ]
+    gram = (rows.T @ (sample_weights * rows)).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
     solved = rows @ np.linalg.inv(gram).astype(np.float32)
-    leverage = says * np.vecdot(solved, rows)[:, None]
-    scores: Floats = (solved @ (rows.T @ (says * targets)) - leverage * targets) / (1 - leverage)
+    leverage = sample_weights * np.vecdot(solved, rows)[:, None]
+    scores: Floats = (solved @ (rows.T @ (sample_weights * targets)) - leverage * targets) / (
+        1 - leverage
+    )
     return scores

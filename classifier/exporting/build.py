@@ -79,7 +79,7 @@ def _check(run: Run, exported: Callable[[Floats], Any], folder: Path, progress: 
             pixels = dataset.pixels(digests, app.spec).array()
         else:
             pixels = random.integers(0, 256, (len(digests), *app.spec.shape), np.uint8)
-        ours.append(app.model.probabilities(app.model.see_all(pixels, len(pixels)).logits))
+        ours.append(app.model.probabilities(app.model.forward_all(pixels, len(pixels)).logits))
         theirs.append(np.asarray(exported(pixels.astype(np.float32))))
         if time.monotonic() > (deadline := min(deadline, time.monotonic() + _CHECKING_SECONDS)):
             break

@@ -16,7 +16,7 @@ from classifier.exporting.companions import INFO_FILE, companions
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.jobs.worker_tasks import call_worker
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.runs.run import Run
 
 CHECK_FILE = "check.json"
@@ -70,10 +70,12 @@ def checksum_of(folder: Path) -> int:
     return total
 
 
-def make(run: Run, format: str, progress: Progress, spare: Spare | None = None) -> Export:
+def make(
+    run: Run, format: str, progress: Progress, launcher: LocalLauncher | None = None
+) -> Export:
     if not existing(run, format):
         quotas.check_disk(run.workspace, 4 * run.info.parameters)
-        call_worker(run.workspace, "export", run.folder, format, progress=progress, spare=spare)
+        call_worker(run.workspace, "export", run.id, format, progress=progress, launcher=launcher)
     if export := existing(run, format):
         return export
     raise ExportError("The run saved a newer model in the meantime. Export it again.")

@@ -11,7 +11,7 @@ from classifier.core.threads import Progress
 from classifier.data.checks.duplicates import FINGERPRINT, copies_among
 from classifier.data.layout.names import class_key
 from classifier.data.store.dataset import Dataset, find_dataset
-from classifier.inference.model import Seen
+from classifier.inference.model import Outputs
 from classifier.inference.predictor import Predictor, saved_model
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import parts_of
@@ -69,7 +69,7 @@ def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
             f"'{dataset.name}' has none of the model's classes ({', '.join(run.classes[:5])}). "
             "Rename its classes to match, or pick another dataset."
         )
-    logits = see(run, dataset, [example.digest for example in examples], progress).logits
+    logits = outputs_for(run, dataset, [example.digest for example in examples], progress).logits
     probabilities = Predictor.of(run).model.probabilities(logits)
     meaning = "A further test set: every labelled image of this dataset."
     return Exam(
@@ -94,12 +94,12 @@ def _already_seen(run: Run, dataset: Dataset) -> set[str]:
     return used | copies_among(new, known, np.concatenate(fingerprints))
 
 
-def see(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Seen:
+def outputs_for(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Outputs:
     """From the cache of features where the model's base is as it was published."""
     predictor = Predictor.of(run)
     is_ready = not base_files.missing(run.workspace, parts_of(run.settings.base))
     if (head := predictor.model.head) and is_ready and not saved_model(run).fine_tuned:
         rows = features(dataset, digests, run.settings, progress)
-        return Seen(head.logits(rows), rows)
+        return Outputs(head.logits(rows), rows)
     pixels = dataset.pixels(digests, predictor.spec, progress)
-    return predictor.model.see_all(pixels, len(pixels), progress)
+    return predictor.model.forward_all(pixels, len(pixels), progress)

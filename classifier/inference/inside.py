@@ -45,7 +45,7 @@ def heatmap(model: Model, grids: list[Floats], label: int, side: int) -> Floats:
         if model.head:
             logits = model.head.logits(np.concatenate([g.mean(axis=(0, 1)) for g in changed]))
         else:
-            logits = model.see(changed[0]).logits
+            logits = model.forward(changed[0]).logits
         return float(logits[label] - logits.mean())
 
     whole, heat = lead(grids), np.zeros((side, side), np.float32)

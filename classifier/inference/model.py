@@ -15,7 +15,7 @@ from classifier.models.pretrained.head import Head, softmax
 from classifier.runs.run import RunFiles
 
 
-class Seen(NamedTuple):
+class Outputs(NamedTuple):
     """For one image, or a row for each of several."""
 
     logits: Floats
@@ -36,21 +36,21 @@ class Model:
         head = Head.read(files.head) if has_head else None
         return cls([litert.load(files.body(number)) for number in range(bodies)], head, temperature)
 
-    def see(self, pixels: Pixels | Floats) -> Seen:
+    def forward(self, pixels: Pixels | Floats) -> Outputs:
         if self.head:
             embedding = np.concatenate([body.run(pixels)[0] for body in self.bodies])
-            return Seen(self.head.logits(embedding), embedding)
+            return Outputs(self.head.logits(embedding), embedding)
         embedding, logits = self.bodies[0].run(pixels, slice(litert.READOUT + 1))
-        return Seen(logits, embedding)
+        return Outputs(logits, embedding)
 
-    def see_all(
+    def forward_all(
         self, images: Iterable[Pixels], total: int, progress: Progress = no_progress
-    ) -> Seen:
+    ) -> Outputs:
         seen = []
-        for each in map_in_threads(self.see, images):
+        for each in map_in_threads(self.forward, images):
             seen.append(each)
             progress("Classifying images", len(seen), total)
-        return Seen(np.array([s.logits for s in seen]), np.array([s.embedding for s in seen]))
+        return Outputs(np.array([s.logits for s in seen]), np.array([s.embedding for s in seen]))
 
     def probabilities(self, logits: Floats) -> Floats:
         return softmax(logits / np.float32(self.temperature))

@@ -14,7 +14,7 @@ from classifier.core.errors import ImageError, RunError
 from classifier.core.locations import ASSETS
 from classifier.core.storage import link_or_copy, replacing
 from classifier.core.threads import Progress, no_progress
-from classifier.core.workspace import Workspace, find
+from classifier.core.workspace import Workspace
 from classifier.data.sources import opening
 from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import read_images
@@ -27,7 +27,7 @@ from classifier.models.pretrained.catalog import LARGE, parts_of
 from classifier.models.pretrained.head import Head
 from classifier.models.settings import BASE_SIDE
 from classifier.runs.records import Manifest
-from classifier.runs.run import Run, open_run
+from classifier.runs.run import Run, find_run, open_run
 from classifier.runs.scores import decide
 
 IMAGENET = "imagenet"
@@ -51,11 +51,14 @@ class Predictor:
     @classmethod
     def of(cls, run: Run) -> "Predictor":
         manifest = saved_model(run)
-        predictor, threshold = _load(run.folder, manifest.saved.isoformat()), manifest.threshold
+        predictor, threshold = (
+            _load(run.folder, run.workspace, manifest.saved.isoformat()),
+            manifest.threshold,
+        )
         return replace(predictor, threshold=threshold, version=f"{predictor.version}/{threshold}")
 
     def predict_pixels(self, pixels: images.Pixels) -> Prediction:
-        logits, embedding = self.model.see(pixels)
+        logits, embedding = self.model.forward(pixels)
         probabilities = self.model.probabilities(logits)
         unfamiliar, nearest = self.familiar.judge(embedding) if self.familiar else (False, [])
         return Prediction(
@@ -115,7 +118,7 @@ def predictor_named(workspace: Workspace, name: str) -> Predictor:
 
 
 def means_imagenet(workspace: Workspace, name: str) -> bool:
-    return name == IMAGENET and not find(workspace.runs, name, Run)
+    return name == IMAGENET and not find_run(workspace, name)
 
 
 def saved_model(run: Run) -> Manifest:
@@ -135,8 +138,8 @@ def _weight(predictor: Predictor) -> int:
 
 
 @cached(LRUCache(_CACHE_BYTES, _weight), lock=threading.Lock())
-def _load(folder: Path, saved: str) -> Predictor:
-    run = Run(folder)
+def _load(folder: Path, workspace: Workspace, saved: str) -> Predictor:
+    run = Run(folder, workspace)
     manifest = saved_model(run)
     parts = parts_of(run.settings.base)
     open_model = partial(Model.open, run.files, manifest.bodies, bool(parts), manifest.temperature)

@@ -1,15 +1,15 @@
 """Hand runs to other machines, through any `concurrent.futures` executor.
 
-They must see the data folder at the same path, since a run's folder is all that is sent.
+They must see the data folder at the same path, since only the place of a run's folder is sent.
 """
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from classifier.core.errors import RunError
+from classifier.core.workspace import Workspace
 from classifier.jobs.workers import Worker
 from classifier.runs.records import Job, Outcome
 from classifier.runs.run import Run, RunFiles
@@ -34,7 +34,7 @@ class Cluster:
                 lease.release()
 
         try:
-            future = self._executor.submit(execute, str(run.folder), job.tensorflow)
+            future = self._executor.submit(execute, run.workspace.roots, run.id, job.tensorflow)
         except BaseException:
             lease.release()
             raise
@@ -62,12 +62,13 @@ def connect(address: str) -> Cluster:
     return Cluster(client.get_executor(pure=False), workers)
 
 
-def execute(folder: str, tensorflow: bool) -> None:
+def execute(roots: list[str], run_id: str, tensorflow: bool) -> None:
     """On the other machine. The run gets a process of its own, as it does here."""
-    if not RunFiles(Path(folder)).info.exists():
+    workspace = Workspace.from_roots(roots)
+    if not RunFiles(folder := workspace.root / "runs" / run_id).info.exists():
         raise FileNotFoundError(f"a worker can't see {folder}; mount the data folder there")
     worker = Worker(tensorflow)
-    worker.train(Path(folder))
+    worker.train(workspace, run_id)
     worker.wait()
 
 

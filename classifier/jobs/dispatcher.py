@@ -7,9 +7,8 @@ from classifier.core.quotas import quotas_of
 from classifier.core.text import duration
 from classifier.core.workspace import Workspace
 from classifier.jobs import queue
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.runs.events import SAVING
-from classifier.runs.run import Run
 
 _IDLE_SECONDS, _BUSY_SECONDS = 0.5, 0.15
 _GRACE = 1.5
@@ -19,8 +18,8 @@ _GRACE = 1.5
 class Dispatcher:
     def __init__(self, workspace: Workspace, cluster: queue.Launcher | None = None) -> None:
         self._workspace = workspace
-        self.spare = Spare()
-        self._launcher = cluster or self.spare
+        self.local = LocalLauncher()
+        self._launcher = cluster or self.local
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._loop, daemon=True)
 
@@ -31,7 +30,7 @@ class Dispatcher:
         """Runs in progress go on; waiting ones start when a server is next up."""
         self._closing.set()
         self._thread.join()
-        self.spare.dismiss()
+        self.local.dismiss()
 
     def advance(self) -> None:
         queue.advance(self._workspace, self._launcher)
@@ -44,7 +43,7 @@ class Dispatcher:
                 order = queue.entries(self._workspace)
                 for entry in order:
                     _stop_if_overdue(entry)
-                if self._launcher is self.spare:
+                if self._launcher is self.local:
                     self._warm(order)
                 pause = _BUSY_SECONDS if len(order) > 1 else _IDLE_SECONDS
             except Exception:  # A full disk, say, must not end the queue for good.
@@ -53,14 +52,14 @@ class Dispatcher:
 
     def _warm(self, order: list[queue.Entry]) -> None:
         if waiting := [entry for entry in order if not entry.running]:
-            self.spare.warm(waiting[0].job.tensorflow)
+            self.local.warm(waiting[0].job.tensorflow)
         # Loading a worker that nobody waits for would take a core from a run that is training.
-        elif all(Run(entry.folder).history.stage == SAVING for entry in order):
-            self.spare.warm(tensorflow=False)
-            self.spare.warm(tensorflow=True)
+        elif all(entry.open().history.stage == SAVING for entry in order):
+            self.local.warm(tensorflow=False)
+            self.local.warm(tensorflow=True)
 
 
 def _stop_if_overdue(entry: queue.Entry) -> None:
-    limits = entry.running and quotas_of(Workspace(entry.folder.parents[1]))
+    limits = entry.running and quotas_of(entry.owner)
     if limits and entry.job.elapsed > _GRACE * (allowed := 60 * limits.run_minutes):
-        queue.stop(Run(entry.folder), f"This server allows {duration(allowed)} for a run.")
+        queue.stop(entry.open(), f"This server allows {duration(allowed)} for a run.")

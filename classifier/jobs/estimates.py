@@ -101,7 +101,9 @@ def _slowness(workspace: Workspace, settings: Settings) -> float:
         with suppress(FileNotFoundError):
             ended.append((path.stat().st_mtime_ns, path.parent))
     recent = sorted(ended, reverse=True)[:_RUNS_REMEMBERED]
-    if known := [ratio for when, folder in recent if (ratio := _slowness_of(folder, when))]:
+    if known := [
+        ratio for when, folder in recent if (ratio := _slowness_of(folder, workspace, when))
+    ]:
         return median(known)
     # Further cores add less and less.
     cores = (min(hardware.usable_cores(), 16) / 2) ** 0.6
@@ -110,9 +112,9 @@ def _slowness(workspace: Workspace, settings: Settings) -> float:
 
 
 @lru_cache(maxsize=16)
-def _slowness_of(folder: Path, version: int) -> float | None:
+def _slowness_of(folder: Path, workspace: Workspace, version: int) -> float | None:
     try:
-        run = Run(folder)
+        run = Run(folder, workspace)
         history, splits = run.history, run.examples.splits
     except StorageError:
         return None

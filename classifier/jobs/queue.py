@@ -39,8 +39,12 @@ class Launcher(Protocol):
 
 class Entry(NamedTuple):
     folder: Path
+    owner: Workspace
     job: Job
     running: bool
+
+    def open(self) -> Run:
+        return Run(self.folder, self.owner)
 
     @property
     def seconds_left(self) -> float:
@@ -75,7 +79,7 @@ def submit(
             info.write(files.info)
             examples.write(files.examples)
             job.write(files.job)
-            return Run(workspace.publish(folder, workspace.runs))
+            return Run(workspace.publish(folder, workspace.runs), workspace)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -138,16 +142,16 @@ def entries(workspace: Workspace) -> list[Entry]:
             with suppress(StorageError):
                 job = Job.read(path)
                 if (state := state_of(job, RunFiles(path.parent))) != "interrupted":
-                    found.append(Entry(path.parent, job, state == "running"))
+                    found.append(Entry(path.parent, each, job, state == "running"))
     return sorted(found, key=lambda entry: (not entry.running, entry.job.turn, entry.job.submitted))
 
 
 def active_runs(workspace: Workspace, everybody: bool = False) -> list[Run]:
     runs = []
     for entry in entries(workspace):
-        if everybody or entry.folder.parents[1] == workspace.root:
+        if everybody or entry.owner == workspace:
             with suppress(StorageError):
-                runs.append(Run(entry.folder))
+                runs.append(entry.open())
     return runs
 
 
@@ -170,11 +174,11 @@ def advance(workspace: Workspace, launcher: Launcher) -> None:
     """Start waiting runs while there are slots for them."""
     slots = launcher.slots()
     with workspace.queue_lock():
-        for folder, job, running in entries(workspace)[:slots]:
+        for folder, owner, job, running in entries(workspace)[:slots]:
             if running:
                 continue
             try:
-                run = Run(folder)
+                run = Run(folder, owner)
             except StorageError:  # A damaged run must not hold up the others.
                 RunFiles(folder).job.unlink(missing_ok=True)
                 continue
@@ -187,7 +191,7 @@ def _new_job(
     workspace: Workspace, settings: Settings, seconds: float, last_epoch: int | None = None
 ) -> Job:
     order = entries(workspace)
-    own = [entry for entry in order if entry.folder.parents[1] == workspace.root]
+    own = [entry for entry in order if entry.owner == workspace]
     admission.check_room(workspace, waiting=sum(not entry.running for entry in own))
     this_round = min((entry.job.turn for entry in order), default=0)
     return Job(

@@ -1,11 +1,10 @@
 """Work other than training that needs TensorFlow, and so a worker."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import Base
 
@@ -15,13 +14,12 @@ _WAIT_SECONDS = 0.3
 def call_worker(
     workspace: Workspace,
     task: str,
-    folder: Path,
     *arguments: str,
     progress: Progress,
-    spare: Spare | None = None,
+    launcher: LocalLauncher | None = None,
 ) -> None:
     """One at a time for a whole server: each holds a copy of TensorFlow."""
-    lock = workspace.host.lock("chores")
+    lock = workspace.host.lock("worker-task")
     while True:
         try:
             lock.acquire(timeout=_WAIT_SECONDS)
@@ -30,16 +28,21 @@ def call_worker(
             progress("Waiting for another export or download", 0, 0)
     try:
         progress("Loading TensorFlow", 0, 0)
-        (spare or Spare()).take(tensorflow=True).call(task, folder, *arguments, progress=progress)
+        (launcher or LocalLauncher()).take(tensorflow=True).call(
+            task, workspace, *arguments, progress=progress
+        )
     finally:
         lock.release()
 
 
 def prepare_bases(
-    workspace: Workspace, bases: Iterable[Base], progress: Progress, spare: Spare | None = None
+    workspace: Workspace,
+    bases: Iterable[Base],
+    progress: Progress,
+    launcher: LocalLauncher | None = None,
 ) -> None:
     """Download and convert those that are missing or damaged."""
     if names := [
         base.name for base in bases if not base_files.BaseFiles(workspace, base).is_sound()
     ]:
-        call_worker(workspace, "prepare", workspace.root, *names, progress=progress, spare=spare)
+        call_worker(workspace, "prepare", *names, progress=progress, launcher=launcher)

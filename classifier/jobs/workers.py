@@ -8,13 +8,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from classifier.core.errors import WorkbenchError
 from classifier.core.hardware import usable_cores
 from classifier.core.locations import PACKAGE
 from classifier.core.threads import Progress
+from classifier.core.workspace import Workspace
 from classifier.runs.records import Job, WorkerId
 from classifier.runs.run import Run, worker_process
 
@@ -34,8 +34,11 @@ class Worker:
         token = secrets.token_hex(8)
         # It imports this copy of the package, and nothing from the current folder.
         path = os.pathsep.join(filter(None, [_checkout(), os.environ.get("PYTHONPATH")]))
+        command = [sys.executable, "-P", "-m", "classifier.worker", token]
+        if tensorflow:
+            command.append("tensorflow")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "classifier.worker", token, *["tensorflow"][:tensorflow]],
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -53,17 +56,17 @@ class Worker:
     def is_alive(self) -> bool:
         return self._process.returncode is None
 
-    def train(self, run_folder: Path) -> None:
+    def train(self, workspace: Workspace, run_id: str) -> None:
         """Returns at once. The worker reports through the run's folder."""
         assert self._process.stdout
         self._process.stdout.close()
-        self._send("train", run_folder, ())
+        self._send("train", workspace, (run_id,))
 
-    def call(self, task: str, folder: Path, *arguments: str, progress: Progress) -> None:
+    def call(self, task: str, workspace: Workspace, *arguments: str, progress: Progress) -> None:
         """Wait for a task, and raise its error. A caller who leaves early ends the worker."""
         assert self._process.stdout
         try:
-            self._send(task, folder, arguments)
+            self._send(task, workspace, arguments)
             for report in map(json.loads, self._process.stdout):
                 match report:
                     case ["progress", what, done, total]:
@@ -86,14 +89,14 @@ class Worker:
         self._process.stdin.close()
         self._process.stdout.close()
 
-    def _send(self, task: str, folder: Path, arguments: tuple[str, ...]) -> None:
+    def _send(self, task: str, workspace: Workspace, arguments: tuple[str, ...]) -> None:
         assert self._process.stdin
         # If it has just died, the run shows as interrupted.
         with suppress(OSError), self._process.stdin as pipe:
-            pipe.write(json.dumps([task, str(folder.absolute()), *arguments]).encode())
+            pipe.write(json.dumps([task, workspace.roots, *arguments]).encode())
 
 
-class Spare:
+class LocalLauncher:
     """Starts runs on this computer. It can hold an idle worker with TensorFlow, and one without."""
 
     def __init__(self) -> None:
@@ -112,7 +115,7 @@ class Spare:
     def start(self, run: Run, job: Job) -> None:
         worker = self.take(job.tensorflow)
         job.model_copy(update={"worker": worker.id}).write(run.files.job)
-        worker.train(run.folder)
+        worker.train(run.workspace, run.id)
 
     def warm(self, tensorflow: bool) -> None:
         with self._lock:

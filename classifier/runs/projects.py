@@ -105,7 +105,7 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
                 own_name = unique_name(info.name, present)
                 moved = {"name": own_name, "dataset_id": dataset.id, "dataset_name": dataset.name}
                 info.model_copy(update=moved).write(RunFiles(run).info)
-                present.append(Run(workspace.publish(run, workspace.runs)))
+                present.append(Run(workspace.publish(run, workspace.runs), workspace))
         return dataset
     finally:
         shutil.rmtree(folder, ignore_errors=True)

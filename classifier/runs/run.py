@@ -1,6 +1,6 @@
 """A run's folder, which is all that the app and the worker share."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,8 @@ from filelock import FileLock
 
 from classifier.core.arrays import read_arrays
 from classifier.core.errors import RunError, StorageError
-from classifier.core.storage import patiently
-from classifier.core.workspace import Workspace, find, open_each, unique_name
+from classifier.core.storage import retry_on_windows
+from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.models.settings import Settings
 from classifier.runs.events import History
@@ -66,10 +66,10 @@ class RunFiles:
 class Run:
     """A handle on a run's folder. Its state and results are read afresh each time."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
         self.folder = folder
         self.files = RunFiles(folder)
-        self.workspace = Workspace(folder.parent.parent)
+        self.workspace = workspace
         self.info = RunInfo.read(self.files.info)
 
     def __repr__(self) -> str:
@@ -210,7 +210,7 @@ class Run:
             self.files.outcome
         )
         self.files.stop_request.unlink(missing_ok=True)
-        patiently(lambda: self.files.job.unlink(missing_ok=True))
+        retry_on_windows(lambda: self.files.job.unlink(missing_ok=True))
 
 
 def state_of(job: Job, files: RunFiles) -> State:
@@ -239,7 +239,8 @@ def worker_process(worker: WorkerId) -> psutil.Process | None:
 
 def list_runs(workspace: Workspace) -> list[Run]:
     """Newest first."""
-    return sorted(open_each(workspace.runs, Run), key=lambda run: run.info.created, reverse=True)
+    runs = open_each(workspace.runs, partial(Run, workspace=workspace))
+    return sorted(runs, key=lambda run: run.info.created, reverse=True)
 
 
 def runs_on(dataset: Dataset) -> list[Run]:
@@ -247,7 +248,15 @@ def runs_on(dataset: Dataset) -> list[Run]:
     return [run for run in list_runs(dataset.workspace) if run.info.dataset_id == dataset.id]
 
 
+def unopened_runs(workspace: Workspace) -> list[str]:
+    return unopened(workspace.runs, partial(Run, workspace=workspace))
+
+
+def find_run(workspace: Workspace, id_or_name: str) -> Run | None:
+    return find(workspace.runs, id_or_name, partial(Run, workspace=workspace))
+
+
 def open_run(workspace: Workspace, id_or_name: str) -> Run:
-    if run := find(workspace.runs, id_or_name, Run):
+    if run := find_run(workspace, id_or_name):
         return run
     raise RunError(f"There is no run '{id_or_name}'. 'cnn-workbench runs' lists them.")

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.arrays import read_arrays, write_arrays
-from classifier.core.storage import FORMAT_VERSION
 from classifier.runs.events import Point
 
 
@@ -18,7 +17,7 @@ class Checkpoint:
     path: Path
     step: int = 0
     weights: list[NDArray[np.float32]] = field(default_factory=list)
-    spare_weights: list[NDArray[np.float32]] = field(default_factory=list)
+    flip_weights: list[NDArray[np.float32]] = field(default_factory=list)
     best: Point | None = None
     best_weights: list[NDArray[np.float32]] = field(default_factory=list)
     reached_target: bool = False
@@ -26,13 +25,13 @@ class Checkpoint:
     def write(self) -> None:
         best = [] if self.best_weights is self.weights else self.best_weights
         state = {
-            "format": FORMAT_VERSION,
+            "format": 1,
             "step": self.step,
             "best": asdict(self.best) if self.best else None,
             "reached_target": self.reached_target,
-            "counts": [len(self.weights), len(self.spare_weights)],
+            "counts": [len(self.weights), len(self.flip_weights)],
         }
-        write_arrays(self.path, self.weights + self.spare_weights + best, state=json.dumps(state))
+        write_arrays(self.path, self.weights + self.flip_weights + best, state=json.dumps(state))
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":

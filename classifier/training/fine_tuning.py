@@ -44,7 +44,7 @@ class TuningLearner:
         self, frozen: litert.Network, model: Any, settings: Settings, weights: Floats
     ) -> None:
         self.device = losses.prepare_device()
-        self.spare_weights: Weights = []
+        self.flip_weights: Weights = []
         self._frozen, self._model, self._settings = frozen, model, settings
         trainable = [weight.value for weight in model.trainable_weights]
         optimizer = Optimizer(trainable, settings)
@@ -66,10 +66,10 @@ class TuningLearner:
     def weights(self) -> Weights:
         return list(self._model.get_weights())
 
-    def restore(self, weights: Weights, spare_weights: Weights) -> None:
+    def restore(self, weights: Weights, flip_weights: Weights) -> None:
         self._model.set_weights(weights)
 
-    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Pixels, Labels]:
+    def augment(self, batch: Labelled, random: np.random.Generator) -> tuple[Pixels, Labels]:
         return augment(batch.inputs.array(), self._settings, random)
 
     def step(self, inputs: Pixels, labels: Labels, orientations: Labels, rate: float) -> Floats:
@@ -125,7 +125,7 @@ def train(run: Run, base: BaseFiles, progress: Progress) -> Outcome:
             litert.save(files.body(0), body.to_litert())
             Head(result.weights[-len(head.weights) :]).write(files.head)
             write_arrays(files.weights, tail.get_weights())
-            saving.see_and_score(run, files, pixels, result.epoch, fine_tuned=True)
+            saving.run_and_score(run, files, pixels, result.epoch, fine_tuned=True)
     outcome = result.outcome
     if outcome.state == "diverged":  # There is still a sound model.
         message = "Fine-tuning blew up, so lower its rate next time."

@@ -36,9 +36,9 @@ class Learner(Protocol):
     @property
     def weights(self) -> Weights: ...
     @property
-    def spare_weights(self) -> Weights: ...
-    def restore(self, weights: Weights, spare_weights: Weights) -> None: ...
-    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Any, Labels]:
+    def flip_weights(self) -> Weights: ...
+    def restore(self, weights: Weights, flip_weights: Weights) -> None: ...
+    def augment(self, batch: Labelled, random: np.random.Generator) -> tuple[Any, Labels]:
         """Augmented inputs, and their orientations."""
 
     def step(self, inputs: Any, labels: Labels, orientations: Labels, rate: float) -> Floats: ...
@@ -83,7 +83,7 @@ def fit(
     """Train on from `state`, and store it at the last sound epoch. It never sees a test image."""
     epoch_steps = steps_per_epoch(len(training), settings)
     if state.step:
-        learner.restore(state.weights, state.spare_weights)
+        learner.restore(state.weights, state.flip_weights)
     events.append(files.events, events.Start(state.step / epoch_steps, last_epoch, learner.device))
     ending, message = _loop(learner, training, validation, settings, state, last_epoch, files)
     outcome = Outcome(state=ending, message=message, epochs=state.step // epoch_steps)
@@ -124,7 +124,7 @@ def _loop(
     batches = training_batches(training, settings, first_step)
     for step in range(first_step + 1, last_step + 1):
         batch, random = next(batches)
-        (inputs, orientations), labels = learner.vary(batch, random), batch.labels
+        (inputs, orientations), labels = learner.augment(batch, random), batch.labels
         rate = learning_rate(settings, step - 1, first_step, last_step)
         totals = learner.step(inputs, labels, orientations, rate)
         if stop_rules.has_diverged(totals[1] / len(labels)):
@@ -139,10 +139,10 @@ def _loop(
         trained, validated = reporter.end_epoch(step), validate(validation, whole=True)
         if stop_rules.has_diverged(validated.loss):
             return "diverged", _DIVERGED
-        state.step, state.weights, state.spare_weights = (
+        state.step, state.weights, state.flip_weights = (
             step,
             learner.weights,
-            learner.spare_weights,
+            learner.flip_weights,
         )
         epochs_without_gain += 1
         if stop_rules.is_better(validated, state.best, settings):

@@ -44,7 +44,7 @@ class HeadLearner:
             self._weights += [kernel, np.zeros(outputs, np.float32)]
         self._moments = [np.zeros((2, *weight.shape), np.float32) for weight in self._weights]
         self._steps = 0
-        self.spare_weights: Weights = []
+        self.flip_weights: Weights = []
 
     def prepared(self, features: Floats, labels: Labels) -> Labelled:
         return Labelled(Rows(self._scaling(features), np.arange(len(labels))), labels)
@@ -58,10 +58,10 @@ class HeadLearner:
     def weights(self) -> Weights:
         return [weight.copy() for weight in self._weights]
 
-    def restore(self, weights: Weights, spare_weights: Weights) -> None:
+    def restore(self, weights: Weights, flip_weights: Weights) -> None:
         self._weights = [weight.copy() for weight in weights]
 
-    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Floats, Labels]:
+    def augment(self, batch: Labelled, random: np.random.Generator) -> tuple[Floats, Labels]:
         chosen = batch.inputs.rows + len(self.training) * random.integers(
             0, self._copies, len(batch)
         )

@@ -39,13 +39,13 @@ class CnnLearner:
 
         # With a safe flip, each flipped orientation adds an output layer of its own to the real
         # one. It stays near zero where mirroring changes nothing, and else learns the swap.
-        self._spare_outputs = None
+        self._flip_outputs = None
         if settings.flip != "none" and settings.safe_flip:
-            self._spare_outputs = keras.layers.Dense(
+            self._flip_outputs = keras.layers.Dense(
                 (ORIENTATIONS - 1) * self._output.units, kernel_initializer="zeros"
             )
-            self._spare_outputs.build((None, self._output.kernel.shape[0]))
-            self._trainable += [weight.value for weight in self._spare_outputs.weights]
+            self._flip_outputs.build((None, self._output.kernel.shape[0]))
+            self._trainable += [weight.value for weight in self._flip_outputs.weights]
         self._optimizer = Optimizer(self._trainable, settings)
 
         images = tf.TensorSpec((None, *network.input_shape), tf.uint8)
@@ -61,15 +61,15 @@ class CnnLearner:
         return list(self._model.get_weights())
 
     @property
-    def spare_weights(self) -> Weights:
-        return list(self._spare_outputs.get_weights()) if self._spare_outputs else []
+    def flip_weights(self) -> Weights:
+        return list(self._flip_outputs.get_weights()) if self._flip_outputs else []
 
-    def restore(self, weights: Weights, spare_weights: Weights) -> None:
+    def restore(self, weights: Weights, flip_weights: Weights) -> None:
         self._model.set_weights(weights)
-        if self._spare_outputs:
-            self._spare_outputs.set_weights(spare_weights)
+        if self._flip_outputs:
+            self._flip_outputs.set_weights(flip_weights)
 
-    def vary(self, batch: Labelled, random: np.random.Generator) -> tuple[Pixels, Labels]:
+    def augment(self, batch: Labelled, random: np.random.Generator) -> tuple[Pixels, Labels]:
         return augment(batch.inputs.array(), self._settings, random)
 
     def step(
@@ -107,9 +107,9 @@ class CnnLearner:
         with tf.GradientTape() as tape:
             features = self._features(images, training=True)
             logits = self._output(features)
-            if self._spare_outputs:
+            if self._flip_outputs:
                 shape = (-1, ORIENTATIONS - 1, self._output.units)
-                offsets = tf.reshape(self._spare_outputs(features), shape)
+                offsets = tf.reshape(self._flip_outputs(features), shape)
                 own = tf.one_hot(orientations, ORIENTATIONS)[:, 1:, None]
                 logits += tf.reduce_sum(offsets * own, axis=1)
             smoothing = self._settings.label_smoothing

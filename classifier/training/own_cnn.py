@@ -44,5 +44,5 @@ def train(run: Run, progress: Progress) -> Outcome:
         with saving.staged(run) as files:
             litert.save(files.body(0), to_body(network, result.weights))
             write_arrays(files.weights, result.weights)
-            saving.see_and_score(run, files, pixels, result.epoch)
+            saving.run_and_score(run, files, pixels, result.epoch)
     return result.outcome

@@ -8,12 +8,12 @@ from functools import partial
 from importlib.metadata import version
 
 from classifier.core.arrays import write_arrays
-from classifier.core.storage import patiently
+from classifier.core.storage import retry_on_windows
 from classifier.data.layout.names import Split
 from classifier.data.store.rows import Rows
 from classifier.inference.calibration import fit_temperature
 from classifier.inference.familiar import Familiar
-from classifier.inference.model import Model, Seen
+from classifier.inference.model import Model, Outputs
 from classifier.models.pretrained.catalog import parts_of
 from classifier.runs.examples import labels_of, reference_examples
 from classifier.runs.records import Manifest
@@ -34,13 +34,13 @@ def staged(run: Run) -> Iterator[RunFiles]:
         yield files
         shutil.rmtree(run.files.exports, ignore_errors=True)
         for path in sorted(folder.iterdir(), key=lambda path: path == files.manifest):
-            patiently(partial(path.replace, run.folder / path.name))
+            retry_on_windows(partial(path.replace, run.folder / path.name))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def score(
-    run: Run, files: RunFiles, seen: Mapping[Split, Seen], epoch: float, fine_tuned: bool = False
+    run: Run, files: RunFiles, seen: Mapping[Split, Outputs], epoch: float, fine_tuned: bool = False
 ) -> None:
     """`seen` has every validation and test image, and the training images kept for reference."""
     splits, parts = run.examples.splits, parts_of(run.settings.base)
@@ -70,11 +70,11 @@ def score(
     ).write(files.manifest)
 
 
-def see_and_score(
+def run_and_score(
     run: Run, files: RunFiles, pixels: Mapping[Split, Rows], epoch: float, fine_tuned: bool = False
 ) -> None:
     """For a model of one body, whose embeddings no cache holds."""
     model = Model.open(files, 1, run.settings.is_pretrained)
     chosen = {**pixels, "train": pixels["train"].take(reference_examples(run))}
-    seen = {split: model.see_all(rows, len(rows)) for split, rows in chosen.items()}
+    seen = {split: model.forward_all(rows, len(rows)) for split, rows in chosen.items()}
     score(run, files, seen, epoch, fine_tuned)

@@ -2,7 +2,7 @@
 
 from classifier.core.storage import link_or_copy
 from classifier.core.threads import Progress
-from classifier.inference.model import Seen
+from classifier.inference.model import Outputs
 from classifier.models import litert
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.features import features, shared_bases
@@ -67,6 +67,6 @@ def _train_head(run: Run, bases: list[BaseFiles], last_epoch: int, progress: Pro
             head.write(files.head)
             for number, base in enumerate(bases):
                 link_or_copy(base.body, files.body(number))  # The run outlives the cache.
-            seen = {split: Seen(head.logits(rows), rows) for split, rows in plain.items()}
+            seen = {split: Outputs(head.logits(rows), rows) for split, rows in plain.items()}
             saving.score(run, files, seen, result.epoch)
     return result

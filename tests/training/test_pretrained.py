@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import classifier
-from classifier.core.errors import BaseError, SettingsError, WorkbenchError
+from classifier.core.errors import PretrainedBaseError, SettingsError, WorkbenchError
 from classifier.inference.predictor import Predictor
 from classifier.jobs import sweep
 from classifier.models import presets
@@ -151,7 +151,7 @@ def test_offline_says_so_and_a_folder_serves_instead(
         classifier.train(shapes, "fast", **SMALL_BASE)
     (stick := tmp_path / "stick").mkdir()
     (stick / "model.safetensors").write_bytes(b"\0" * SMALL.size)
-    with pytest.raises(BaseError, match="holds no base's weights"):
+    with pytest.raises(PretrainedBaseError, match="holds no base's weights"):
         classifier.fetch_bases(stick)
     shutil.copy(bases / SMALL.name / "model.safetensors", stick / "renamed.safetensors")
     assert classifier.fetch_bases(stick) == [SMALL.name]
@@ -163,7 +163,7 @@ def test_a_damaged_base_is_reported_and_dropped(workspace):
     files = base_files.BaseFiles(workspace, SMALL)
     files.folder.mkdir()
     files.body.write_bytes(b"not a model")
-    with pytest.raises(BaseError, match="made anew"):
+    with pytest.raises(PretrainedBaseError, match="made anew"):
         files.network  # noqa: B018
     assert not files.is_ready
 

@@ -10,7 +10,7 @@ import pytest
 import classifier
 from classifier.core.errors import RunError
 from classifier.jobs import admission, queue
-from classifier.jobs.workers import Spare
+from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.runs.events import History
 from classifier.runs.run import worker_process
@@ -77,7 +77,7 @@ def test_stop_keeps_the_best_model_and_the_queue_moves_on(shapes, workspace, mon
     monkeypatch.setattr("classifier.jobs.workers.usable_cores", lambda: 2)
     first = submit(shapes, **ENDLESS)
     second = submit(shapes, **ENDLESS | {"target_accuracy": 0.6, "training_share": 0.5})
-    queue.advance(workspace, Spare())
+    queue.advance(workspace, LocalLauncher())
     assert (first.state, second.state) == ("running", "queued")
     assert queue.activity(second, second.history)[0].startswith(
         "Waiting in the queue: 1 ahead, about"
@@ -89,7 +89,7 @@ def test_stop_keeps_the_best_model_and_the_queue_moves_on(shapes, workspace, mon
         max(p.accuracy for p in epochs_of(first)), abs=0.05
     )
 
-    queue.advance(workspace, Spare())
+    queue.advance(workspace, LocalLauncher())
     wait_for(lambda: second.state == "finished")
     *earlier, last = epochs_of(second)
     assert last.accuracy >= 0.6 > max((point.accuracy for point in earlier), default=0)
@@ -112,7 +112,7 @@ def test_early_stopping_waits_for_its_patience(shapes):
 
 def test_a_killed_worker_shows_as_such_and_the_run_continues(shapes, workspace):
     run = submit(shapes, **ENDLESS)
-    queue.advance(workspace, Spare())
+    queue.advance(workspace, LocalLauncher())
     wait_for(lambda: run.history.epochs >= 3)
     worker_process(run.job.worker).kill()
     wait_for(lambda: run.state == "interrupted")
@@ -143,7 +143,7 @@ def test_the_queue_is_bounded_and_a_waiting_run_can_be_stopped(shapes):
 
 def test_deleting_a_run_ends_its_worker(shapes, workspace):
     run = submit(shapes, **ENDLESS)
-    queue.advance(workspace, Spare())
+    queue.advance(workspace, LocalLauncher())
     worker = run.job.worker
     queue.delete(run)
     assert (worker_process(worker), classifier.list_runs()) == (None, [])

@@ -35,7 +35,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
     )
     dataset = others.get(on)
 
-    def sit() -> exams.Exam:
+    def evaluate() -> exams.Exam:
         with session.progress_bar() as progress:
             return (
                 exams.further_exam(run, dataset, progress) if dataset else exams.own_exam(run, on)
@@ -48,7 +48,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
         dataset and dataset.version,
         run.info.dataset_id in datasets,
     )
-    result = Evaluation(session.remembered("exam", version, sit), run.classes, run.threshold)
+    result = Evaluation(session.remembered("exam", version, evaluate), run.classes, run.threshold)
     downloads.button(
         "Download the report",
         f"{run.name}.html",

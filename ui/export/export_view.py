@@ -32,7 +32,7 @@ def model(run: Run) -> None:
             )
         elif st.button("Export and check", type="primary"):
             with errors.shown(), session.progress_bar() as progress:
-                exports.make(run, name, progress, lifespan.dispatcher().spare)
+                exports.make(run, name, progress, lifespan.dispatcher().local)
                 st.rerun()
         st.caption(
             "It takes plain pixels and gives the probabilities that you saw here. Its labels and "

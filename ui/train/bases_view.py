@@ -15,7 +15,7 @@ from ui.widgets import errors
 
 def prepare_imagenet() -> None:
     with session.progress_bar() as progress:
-        prepare_bases(session.workspace(), [IMAGENET_BASE], progress, lifespan.dispatcher().spare)
+        prepare_bases(session.workspace(), [IMAGENET_BASE], progress, lifespan.dispatcher().local)
 
 
 def fetch_ahead() -> None:

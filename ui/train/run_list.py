@@ -6,9 +6,8 @@ import streamlit as st
 
 from classifier.core.markup import tag
 from classifier.core.text import percent
-from classifier.core.workspace import unopened
 from classifier.jobs.queue import active_runs, delete
-from classifier.runs.run import Run
+from classifier.runs.run import Run, unopened_runs
 from ui import session
 from ui.train import run_view
 from ui.widgets import errors, manage, paging
@@ -23,7 +22,7 @@ def _runs(was_busy: bool) -> None:
     if was_busy and not active_runs(session.workspace()):
         st.rerun()
     runs = session.runs()
-    errors.warn_of(unopened(session.workspace().runs, Run))
+    errors.warn_of(unopened_runs(session.workspace()))
     if not runs:
         st.info("Runs that you start are kept here.", icon=":material/info:")
     for run in paging.page_of(runs, 6, key="runs"):

@@ -8,7 +8,7 @@ from pathlib import Path
 from classifier.core.errors import DatasetError, StorageError
 from classifier.core.images import InputSpec
 from classifier.core.threads import Progress, no_progress
-from classifier.core.workspace import Workspace, find, open_each, unique_name
+from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.layout.names import SPLITS, Split, natural_order
 from classifier.data.store import splits
 from classifier.data.store.pack import Pack
@@ -67,12 +67,12 @@ class Snapshot:
 class Dataset:
     """A handle on a dataset's folder. It always reflects what is stored."""
 
-    def __init__(self, folder: Path, workspace: Workspace | None = None) -> None:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
         self.folder = folder
-        self.workspace = workspace or Workspace(folder.parent.parent)
+        self.workspace = workspace
         """Where its runs go. A handed-out dataset itself lies elsewhere."""
         self.about = About.read(folder / ABOUT_FILE)
-        self.pack = Pack(folder)
+        self.pack = Pack(folder, workspace)
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r})"
@@ -179,6 +179,10 @@ def list_datasets(workspace: Workspace) -> list[Dataset]:
     opened = partial(Dataset, workspace=workspace)
     datasets = [dataset for shelf in _shelves(workspace) for dataset in open_each(shelf, opened)]
     return sorted(datasets, key=lambda dataset: dataset.about.created, reverse=True)
+
+
+def unopened_datasets(workspace: Workspace) -> list[str]:
+    return unopened(workspace.datasets, partial(Dataset, workspace=workspace))
 
 
 def find_dataset(workspace: Workspace, id_or_name: str) -> Dataset | None:

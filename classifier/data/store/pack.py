@@ -9,9 +9,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from classifier.core import images
+from classifier.core import images, quotas
 from classifier.core.errors import StorageError
 from classifier.core.storage import read_sealed, replacing, sealed
+from classifier.core.workspace import Workspace
 from classifier.data.sources.opening import Source, SourceFile
 from classifier.data.store.records import ImageRecord
 
@@ -23,7 +24,8 @@ def digest_of(content: bytes) -> str:
 class Pack:
     """One file is far quicker to write and delete than thirty thousand, above all on Windows."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workspace: Workspace) -> None:
+        self.idle_cache_bytes = quotas.idle_cache_bytes(workspace)
         self.path = folder / "images.pack"
         self.cache = folder / "cache"
         self._reduced = self.cache / "reduced"

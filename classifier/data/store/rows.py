@@ -15,12 +15,8 @@ from numpy.typing import DTypeLike, NDArray
 from classifier.core.errors import StorageError
 from classifier.core.storage import replacing
 from classifier.core.threads import Progress, map_in_threads, no_progress
-from classifier.core.workspace import Workspace
 from classifier.data.store.pack import Pack
 from classifier.data.store.records import ImageRecord
-
-_MAX_BYTES_OF_OTHER_CACHES = 2 * 10**9
-_OTHER_CACHES_OF_A_GUEST = 10**8
 
 
 @dataclass(frozen=True)
@@ -60,6 +56,7 @@ class RowCache:
     ) -> None:
         self._shape, self._kind, self._make, self._task = shape, kind, make, task
         self._row_bytes = prod(shape) * np.dtype(kind).itemsize
+        self._room_for_others = pack.idle_cache_bytes
         self._data = pack.cache / f"{name}.rows"
         self._keys = self._data.with_suffix(".keys")
         self._lock = FileLock(self._data.with_suffix(".lock"))
@@ -148,8 +145,7 @@ class RowCache:
         for path in set(self._data.parent.glob("*.rows")) - {self._data}:
             with suppress(FileNotFoundError):
                 others.append((path.stat().st_mtime, path.stat().st_size, path))
-        is_guest = Workspace(self._data.parents[3]).is_guest
-        room = _OTHER_CACHES_OF_A_GUEST if is_guest else _MAX_BYTES_OF_OTHER_CACHES
+        room = self._room_for_others
         for _, size, path in sorted(others, reverse=True):
             if (room := room - size) < 0:
                 # Windows won't delete a file that a run has mapped, either.

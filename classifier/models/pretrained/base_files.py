@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from classifier.core.errors import BaseError, StorageError
+from classifier.core.errors import PretrainedBaseError, StorageError
 from classifier.core.storage import replacing
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
@@ -39,7 +39,7 @@ class BaseFiles:
         """Slower than `is_ready`: it reads the conversion."""
         try:
             return bool(self.network and (not self.base.plan or Head.read(self.imagenet_head)))
-        except (BaseError, StorageError):
+        except (PretrainedBaseError, StorageError):
             return False
 
     @cached_property
@@ -49,7 +49,7 @@ class BaseFiles:
         except (FileNotFoundError, ValueError) as error:
             if isinstance(error, ValueError):  # A missing one may be arriving just now.
                 self.body.unlink(missing_ok=True)
-            raise BaseError(
+            raise PretrainedBaseError(
                 f"The converted {self.base.title} was damaged. Try again, and it is made anew."
             ) from error
 
@@ -65,7 +65,9 @@ class BaseFiles:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             downloaded = _download(self.base, Path(scratch), progress)
             if not _holds(downloaded, self.base):
-                raise BaseError(f"{self.base.title} arrived damaged. Check the network, and retry.")
+                raise PretrainedBaseError(
+                    f"{self.base.title} arrived damaged. Check the network, and retry."
+                )
             return downloaded.replace(self.weights)
 
 
@@ -76,7 +78,7 @@ def missing(workspace: Workspace, bases: Iterable[Base]) -> list[Base]:
 def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
     """Copy in whichever bases' weights lie under a folder. They are known by their content."""
     if not folder.is_dir():
-        raise BaseError(f"There is no folder at '{folder}'. Check the spelling.")
+        raise PretrainedBaseError(f"There is no folder at '{folder}'. Check the spelling.")
     found = {
         base: path
         for path in folder.rglob("*.safetensors")
@@ -84,7 +86,7 @@ def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
         if _holds(path, base)
     }
     if not found:
-        raise BaseError(
+        raise PretrainedBaseError(
             f"'{folder}' holds no base's weights. Put in it the model.safetensors of "
             f"{' or '.join(base.repository for base in BASES.values())} from Hugging Face."
         )
@@ -129,7 +131,7 @@ def _download(base: Base, folder: Path, progress: Progress) -> Path:
     except (OSError, httpx2.HTTPError) as error:
         if getattr(error, "errno", None):  # The disk's fault, not the network's.
             raise
-        raise BaseError(
+        raise PretrainedBaseError(
             f"{base.title} can't be downloaded: this computer seems to be offline, or Hugging "
             "Face is out of reach. Connect and try again, or give a folder that holds the "
             "weights. Your own CNN (the preset 'cnn') needs no download."

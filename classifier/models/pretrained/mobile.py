@@ -36,14 +36,19 @@ def build(pixels: Any, weights: Mapping[str, Any], plan: MobilePlan) -> list[Any
 
 
 def _block(
-    source: Any, weights: Mapping[str, Any], name: str, plan: MobilePlan, bend: str, stride: int
+    source: Any,
+    weights: Mapping[str, Any],
+    name: str,
+    plan: MobilePlan,
+    activation: str,
+    stride: int,
 ) -> Any:
     """Widen, filter each channel by itself, weigh the channels, and narrow again."""
     norms = (f"{name}.bn{number}" for number in count(1))
     widens, values = f"{name}.conv_pwl.weight" in weights, source
     if widens:
-        values = _convolve(values, weights, f"{name}.conv_pw", next(norms), bend)
-    values = _convolve(values, weights, f"{name}.conv_dw", next(norms), bend, stride)
+        values = _convolve(values, weights, f"{name}.conv_pw", next(norms), activation)
+    values = _convolve(values, weights, f"{name}.conv_dw", next(norms), activation, stride)
     if f"{name}.se.conv_reduce.weight" in weights:
         gate = layers.GlobalAveragePooling2D(keepdims=True)(values)
         for part, activation in zip(("reduce", "expand"), plan.gate, strict=True):
