@@ -118,7 +118,7 @@ def main() -> None:
     table = Table("Responsiveness", "Wait", "Median", "Worst", "Target")
     with scratch() as home, chromium() as browser:
         dataset = classifier.load_dataset(archive, workspace=classifier.Workspace(home))
-        spec = presets.resolve("cnn", dataset, {}.input)
+        spec = presets.resolve("cnn", dataset, {}).input
         dataset.pixels(list(dataset.snapshot.by_digest), spec)
 
         launches = []
