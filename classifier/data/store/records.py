@@ -28,7 +28,9 @@ class ImageRecord:
     mode: str
     quality: Quality
     picture: str = ""
-    """Shared by copies of one picture, even resized or saved again."""
+    """Shared by copies of one picture, even resized, saved again, mirrored or turned."""
+    augmented: bool | None = None
+    """Whether it is its picture mirrored, turned or brightened. None until it has been compared."""
     scene: str = ""
     """Shared by copies and by close look-alikes, such as frames of one video."""
     label: str | None = None
