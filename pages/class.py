@@ -2,6 +2,7 @@ import streamlit as st
 
 from ui import session
 from ui.classroom import student_view, teacher_view
+from ui.classroom.state import ClassTab
 
 st.title("Class", anchor=False)
 if session.workspace().is_guest:
@@ -9,12 +10,12 @@ if session.workspace().is_guest:
     st.stop()
 
 views = {
-    "Join": teacher_view.joining,
-    "Hand out": teacher_view.handing_out,
-    "Queue": teacher_view.queue_of_runs,
-    "Leaderboard": teacher_view.standings,
-    "Limits and ending": teacher_view.limits_and_ending,
+    ClassTab.JOIN: teacher_view.joining,
+    ClassTab.HAND_OUT: teacher_view.handing_out,
+    ClassTab.QUEUE: teacher_view.queue_of_runs,
+    ClassTab.LEADERBOARD: teacher_view.standings,
+    ClassTab.LIMITS_AND_ENDING: teacher_view.limits_and_ending,
 }
-title, body = session.tabs("class", list(views))
+tab, body = session.tabs(list(views))
 with body:
-    views[title]()
+    views[tab]()

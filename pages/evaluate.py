@@ -2,6 +2,7 @@ import streamlit as st
 
 from ui import first_steps, session
 from ui.evaluate import compare_view, map_view, mistakes_view, scores_view
+from ui.evaluate.state import EvaluateTab
 
 runs = session.trained_runs(or_training=True)
 if not runs:
@@ -17,19 +18,19 @@ if not run.has_model:
     first_steps.wait_for(run)
     st.stop()
 
-title, body = session.tabs("evaluate", ["Scores", "Mistakes", "Wrong labels", "Map", "Compare"])
-if title in ("Scores", "Mistakes"):
+tab, body = session.tabs(list(EvaluateTab))
+if tab in (EvaluateTab.SCORES, EvaluateTab.MISTAKES):
     with header:
         result = scores_view.chosen_evaluation(run)
 with body:
-    match title:
-        case "Scores":
+    match tab:
+        case EvaluateTab.SCORES:
             scores_view.show(run, result)
-        case "Mistakes":
+        case EvaluateTab.MISTAKES:
             mistakes_view.show(run, result)
-        case "Wrong labels":
+        case EvaluateTab.WRONG_LABELS:
             mistakes_view.wrong_labels(run)
-        case "Map":
+        case EvaluateTab.MAP:
             map_view.show(run)
-        case "Compare":
+        case EvaluateTab.COMPARE:
             compare_view.show(run, [each for each in runs if each.has_model])

@@ -3,6 +3,7 @@ import streamlit as st
 from classifier.data.store.dataset import unopened_datasets
 from ui import session
 from ui.explore import add_dataset, dataset_views, edits, gallery, health_view
+from ui.explore.state import ExploreTab
 from ui.widgets import camera, errors, manage
 
 errors.warn_of(unopened_datasets(session.workspace()))
@@ -31,15 +32,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     edits.undo_button(dataset)
 
 views = {
-    "Classes": dataset_views.classes,
-    "Record": camera.record,
-    "Gallery": gallery.show,
-    "Health check": health_view.show,
-    "Sizes and colours": dataset_views.sizes,
-    "Skipped files": dataset_views.skipped_files,
+    ExploreTab.CLASSES: dataset_views.classes,
+    ExploreTab.RECORD: camera.record,
+    ExploreTab.GALLERY: gallery.show,
+    ExploreTab.HEALTH_CHECK: health_view.show,
+    ExploreTab.SIZES_AND_COLOURS: dataset_views.sizes,
+    ExploreTab.SKIPPED_FILES: dataset_views.skipped_files,
 }
 if dataset.about.handed_out:
-    del views["Record"]
-title, body = session.tabs("explore", list(views))
+    del views[ExploreTab.RECORD]
+tab, body = session.tabs(list(views))
 with body:
-    views[title](dataset)
+    views[tab](dataset)

@@ -4,18 +4,19 @@ from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
 from ui import first_steps, session
 from ui.predict import inside_view, prediction_view
+from ui.predict.state import PredictTab
 from ui.train import bases_view
 from ui.widgets import camera
 
 runs = session.trained_runs(or_training=True)
-if not runs and session.chosen("run") != IMAGENET:
+if not runs and session.RUN.get() != IMAGENET:
     st.title("Predict", anchor=False)
     first_steps.no_model("Predicting")
     st.button(
         "Or classify a photo now, with no training",
         icon=":material/bolt:",
-        on_click=session.choose,
-        args=("run", IMAGENET),
+        on_click=session.RUN.set,
+        args=(IMAGENET,),
     )
     st.stop()
 
@@ -30,16 +31,16 @@ if not run:
     bases_view.prepare_imagenet()
 predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
 
-title, _ = session.tabs("predict", ["Photos", "Camera", "Look inside"])
+tab, _ = session.tabs(list(PredictTab))
 uploads = session.uploader(
     "Drop one image, many, or a zip",
     accept_multiple_files=True,
     key="photos",
     help="Photos in any common format. They are not stored unless you add them to the dataset.",
 )
-if title == "Camera":
+if tab == PredictTab.CAMERA:
     camera.live(run.id if run else IMAGENET)
-elif title == "Look inside":
+elif tab == PredictTab.LOOK_INSIDE:
     inside_view.show(predictor, run, uploads)
 elif uploads:
     prediction_view.of_uploads(predictor, run, uploads)

@@ -3,6 +3,7 @@ import streamlit as st
 from ui import first_steps, session
 from ui.train import augmentation_view, network_view, run_list, run_view, settings_form, sweep_view
 from ui.train.draft import Draft
+from ui.train.state import TrainTab
 from ui.widgets import chart, errors
 
 run = session.current_run()
@@ -26,20 +27,20 @@ with controls:
         first_steps.no_dataset()
 
 of_draft = {
-    "Network": network_view.show,
-    "Augmentation": augmentation_view.show,
-    "Try several": sweep_view.show,
+    TrainTab.NETWORK: network_view.show,
+    TrainTab.AUGMENTATION: augmentation_view.show,
+    TrainTab.TRY_SEVERAL: sweep_view.show,
 }
 with stage, st.container(key="stage"):
-    titles = ["Training", *(of_draft if draft else ()), "Past runs"]
-    title, body = session.tabs("train", titles, "Network" if draft and not run else "Training")
+    tabs = [TrainTab.TRAINING, *(of_draft if draft else ()), TrainTab.PAST_RUNS]
+    tab, body = session.tabs(tabs, TrainTab.NETWORK if draft and not run else TrainTab.TRAINING)
     with body:
-        if title == "Training":
+        if tab == TrainTab.TRAINING:
             with errors.shown():
                 run_view.show(run)
-        elif title == "Past runs":
+        elif tab == TrainTab.PAST_RUNS:
             run_list.show()
         elif draft:
-            of_draft[title](draft)
+            of_draft[tab](draft)
 
 chart.preload()

@@ -14,7 +14,7 @@ from ui.train.draft import Draft
 def use_sample() -> Dataset:
     with session.progress_bar() as progress:
         sample = api.load_dataset(DEFAULT_SAMPLE, workspace=session.workspace(), progress=progress)
-    session.choose("dataset", sample.id)
+    session.DATASET.set(sample.id)
     return sample
 
 

@@ -1,23 +1,134 @@
-"""What one browser tab is looking at. It is kept in the address, so a refresh loses nothing."""
+"""What one browser tab is looking at, and the three ways in which a page keeps it.
+
+`state` lasts as long as the session. A `Parameter` is in the address too, so it also survives a
+refresh. `bind` connects a widget to either. Each page declares its own in its folder's `state.py`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum
 from time import monotonic
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from classifier.core.quotas import quotas_of
 from classifier.core.text import percent
 from classifier.core.threads import Progress
-from classifier.core.workspace import Named, Workspace
+from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
 from classifier.jobs.queue import active_runs
 from classifier.runs.run import Run, find_run, list_runs
 from ui.server import access
+from ui.widgets import errors
 
-Item = TypeVar("Item", bound=Named)
 Value = TypeVar("Value")
+PageTab = TypeVar("PageTab", bound="Tab")
+
+
+def state(kind: type[Value]) -> Value:
+    """This session's one instance of a dataclass, made from its defaults at first use."""
+    key = f"{kind.__module__}.{kind.__qualname__}"
+    if key not in st.session_state:
+        st.session_state[key] = kind()
+    instance: Value = st.session_state[key]
+    return instance
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Text that is kept in the session, for other pages, and in the address, for a refresh."""
+
+    name: str
+    page: str = ""
+    """Tells apart the parameters of one name on different pages."""
+
+    def get(self) -> str:
+        """Returns "" if it was never set. Reading it also puts it in this page's address."""
+        value = state(_Memory).parameters.get(self, st.query_params.get(self.name, ""))
+        self.keep(value)
+        return value
+
+    def set(self, value: str) -> None:
+        """This leaves the address alone, so it can prepare another page."""
+        state(_Memory).parameters[self] = value
+
+    def keep(self, value: str) -> None:
+        """Set it, and put it in this page's address."""
+        self.set(value)
+        if not value:
+            st.query_params.pop(self.name, None)
+        elif st.query_params.get(self.name) != value:
+            st.query_params[self.name] = value
+
+
+DATASET, RUN = Parameter("dataset"), Parameter("run")
+
+
+@dataclass
+class _Memory:
+    page: str = ""
+    parameters: dict[Parameter, str] = field(default_factory=dict)
+    widget_keys: dict[str, str] = field(default_factory=dict)
+    results: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+
+def enter(page: str) -> None:
+    """Called before a page is drawn."""
+    memory = state(_Memory)
+    if memory.page != page:
+        memory.page = page
+        memory.widget_keys.clear()  # A widget starts afresh on each page, even under the same key.
+    for parameter in (DATASET, RUN):
+        parameter.get()  # Every page's address has both, so a refresh anywhere keeps them.
+
+
+def bind(
+    name: str, value: Value, on_change: Callable[[Value], object], version: object = None
+) -> dict[str, Any]:
+    """The `key` and `on_change` that make a widget show `value` and report the user's changes.
+
+    A new `version` replaces the widget. Change it when the widget comes to mean something else,
+    such as another dataset's setting: whatever the old one still sends is then ignored.
+    """
+    key = name if version is None else f"{name}_{hash(version)}"
+    keys = state(_Memory).widget_keys
+    # Setting it on every draw would wipe out what the user is in the middle of typing.
+    if keys.get(name) != key or key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    keys[name] = key
+
+    def changed() -> None:
+        if keys.get(name) == key:
+            on_change(st.session_state[key])
+
+    return {"key": key, "on_change": errors.callback(changed)}
+
+
+class Tab(Enum):
+    """A page's tabs. A member's name identifies it in the address, and its value is its caption."""
+
+    @classmethod
+    def parameter(cls) -> Parameter:
+        return Parameter("tab", page=cls.__name__)
+
+    def open(self) -> None:
+        self.parameter().set(self.name.lower())
+
+
+def tabs(
+    choices: Sequence[PageTab], default: PageTab | None = None
+) -> tuple[PageTab, DeltaGenerator]:
+    """Draw a page's tabs, and return the open one and its body."""
+    kind = type(choices[0])
+    wanted = kind.parameter().get().replace(" ", "_").upper()  # Links may say "Health check".
+    current = next((tab for tab in choices if tab.name == wanted), default or choices[0])
+    kind.parameter().keep(current.name.lower())
+    binding = bind(kind.__name__, current.value, lambda caption: kind(caption).open())
+    bodies = st.tabs([tab.value for tab in choices], **binding)
+    return current, bodies[choices.index(current)]
 
 
 def workspace() -> Workspace:
@@ -29,27 +140,24 @@ def runs() -> list[Run]:
 
 
 def current_dataset() -> Dataset | None:
-    """The chosen dataset, or the newest."""
-    dataset = find_dataset(workspace(), chosen("dataset"))
-    return _keep("dataset", dataset or next(iter(list_datasets(workspace())), None))
+    """The chosen dataset, or else the newest, which then counts as chosen."""
+    dataset = find_dataset(workspace(), DATASET.get())
+    dataset = dataset or next(iter(list_datasets(workspace())), None)
+    DATASET.keep(dataset.id if dataset else "")
+    return dataset
 
 
 def current_run() -> Run | None:
     """The chosen run, or the newest."""
-    run = find_run(workspace(), chosen("run"))
-    return _keep("run", run or next(iter(runs()), None))
-
-
-def choose(kind: Literal["dataset", "run"], item_id: str) -> None:
-    st.session_state[f"chosen_{kind}"] = item_id
+    return find_run(workspace(), RUN.get()) or next(iter(runs()), None)
 
 
 def dataset_picker(current: Dataset, **options: Any) -> None:
     names = {
-        dataset.id: dataset.name + " (from the teacher)" * dataset.about.handed_out
-        for dataset in list_datasets(workspace())
+        each.id: f"{each.name} (from the teacher)" if each.about.handed_out else each.name
+        for each in list_datasets(workspace())
     }
-    _picker("dataset", "Dataset", names, current.id, **options)
+    menu(DATASET, "Dataset", names, current.id, **options)
 
 
 def trained_runs(or_training: bool = False) -> list[Run]:
@@ -60,10 +168,8 @@ def trained_runs(or_training: bool = False) -> list[Run]:
 def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:
     """The chosen run, or the key of one of the `others`."""
     names = {run.id: _title(run) for run in choices} | dict(others)
-    key = chosen("run") if chosen("run") in names else next(iter(names))
-    _picker("run", "Model", names, key, label_visibility="collapsed", width=400)
-    if key == chosen("run") != st.query_params.get("run"):  # Falling back is no choice.
-        st.query_params["run"] = key
+    key = RUN.get() if RUN.get() in names else next(iter(names))
+    menu(RUN, "Model", names, key, label_visibility="collapsed", width=400)
     return next((run for run in choices if run.id == key), key)
 
 
@@ -82,21 +188,13 @@ def _title(run: Run) -> str:
     )
 
 
-def tabs(page: str, titles: Sequence[str], default: str | None = None) -> tuple[str, Any]:
-    """Draw a page's tabs, and return the open one's title and body. It is kept between visits."""
-    key, last = f"{page}_tab", f"last_{page}_tab"
-    wanted = st.session_state.get(key) or st.session_state.get(last) or st.query_params.get("tab")
-    st.session_state[key] = st.session_state[last] = (
-        wanted if wanted in titles else default or titles[0]
-    )
-    bodies = st.tabs(titles, key=key, on_change="rerun")
-    if st.query_params.get("tab", titles[0]) != st.session_state[key]:  # For a refresh.
-        st.query_params["tab"] = st.session_state[key]
-    return st.session_state[key], bodies[titles.index(st.session_state[key])]
-
-
-def open_tab(page: str, title: str) -> None:
-    st.session_state[f"{page}_tab"] = st.session_state[f"last_{page}_tab"] = title
+def menu(
+    parameter: Parameter, label: str, names: Mapping[str, str], current: str, **options: Any
+) -> None:
+    """A select box that sets a parameter. `names` has the caption of each value."""
+    # Without a new version, the browser would keep showing a caption from before a rename.
+    binding = bind(f"menu_{parameter.name}", current, parameter.set, (current, names[current]))
+    st.selectbox(label, list(names), format_func=names.__getitem__, **binding, **options)
 
 
 def uploader(label: str, **options: Any) -> Any:
@@ -106,10 +204,11 @@ def uploader(label: str, **options: Any) -> Any:
 
 def remembered(name: str, version: object, make: Callable[[], Value]) -> Value:
     """One costly result for each name, kept in this session alone until its version changes."""
-    kept: tuple[object, Value] | None = st.session_state.get(f"remembered_{name}")
-    if kept is None or kept[0] != version:
-        kept = st.session_state[f"remembered_{name}"] = version, make()
-    return kept[1]
+    results = state(_Memory).results
+    if name not in results or results[name][0] != version:
+        results[name] = version, make()
+    result: Value = results[name][1]
+    return result
 
 
 @contextmanager
@@ -127,31 +226,3 @@ def progress_bar() -> Iterator[Progress]:
         yield update
     finally:
         slot.empty()
-
-
-def chosen(kind: str) -> str:
-    return str(st.session_state.get(f"chosen_{kind}") or st.query_params.get(kind, ""))
-
-
-def _keep(kind: Literal["dataset", "run"], item: Item | None) -> Item | None:
-    if item:
-        choose(kind, item.id)
-        if st.query_params.get(kind) != item.id:
-            st.query_params[kind] = item.id
-    return item
-
-
-def _picker(
-    kind: Literal["dataset", "run"], label: str, names: dict[str, str], current: str, **options: Any
-) -> None:
-    # The key changes with the text, or the browser would keep showing a name from before.
-    key = f"picker_{kind}_{hash((current, names.get(current)))}"
-    st.selectbox(
-        label,
-        list(names),
-        index=list(names).index(current) if current in names else 0,
-        format_func=names.__getitem__,
-        key=key,
-        on_change=lambda: choose(kind, st.session_state[key]),
-        **options,
-    )

@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from classifier.core.locations import APP_FOLDER, ASSETS
+from ui import session
 from ui.server import access
 from ui.widgets import errors
 
@@ -38,5 +39,6 @@ def show() -> None:
     )
     page = st.navigation([home, *pages], position="top")
     st.set_page_config(page_title=f"{page.title} · CNN Workbench")
+    session.enter(page.title)
     with errors.shown():
         page.run()

@@ -9,6 +9,8 @@ from classifier.core import markup
 from classifier.core.text import duration, percent, setting_text
 from classifier.evaluation.comparison import differences, exam_letters
 from classifier.runs.run import Run
+from ui import session
+from ui.evaluate.state import COMPARED
 from ui.train import curves
 from ui.widgets import chart
 
@@ -18,18 +20,16 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     siblings = [
         r.id for r in runs if r.info.dataset_id == current.info.dataset_id and r.id != current.id
     ]
-    key = f"compared_{current.id}"
-    wanted = st.session_state.pop(
-        "to_compare", st.session_state.get(key, [current.id, *siblings[:2]])
-    )
-    st.session_state[key] = [run_id for run_id in wanted if run_id in by_id][: len(chart.COLOURS)]
+    ids = [run_id for run_id in COMPARED.get().split(",") if run_id in by_id]
+    if not COMPARED.get():
+        ids = [current.id, *siblings[:2]]
     ids = st.multiselect(
         "Runs",
         by_id,
         format_func=lambda run_id: by_id[run_id].name,
-        key=key,
         max_selections=len(chart.COLOURS),
         label_visibility="collapsed",
+        **session.bind("compared", ids[: len(chart.COLOURS)], _choose),
     )
     if len(chosen := [by_id[run_id] for run_id in ids]) < 2:
         st.info(
@@ -64,6 +64,10 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     chart.show(traces, curves.layout(), "comparison", "The runs' curves, overlaid", 300)
     st.caption("Solid lines are validation, and dotted ones are training.")
     _table(chosen)
+
+
+def _choose(ids: list[str]) -> None:
+    COMPARED.set(",".join(ids) or "none")  # An empty parameter would bring back the default.
 
 
 def _table(runs: Sequence[Run]) -> None:

@@ -11,8 +11,9 @@ from classifier.inference.calibration import MIN_IMAGES
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 from ui import session
+from ui.evaluate.state import SCORED_ON
 from ui.train import run_view
-from ui.widgets import chart, downloads, errors
+from ui.widgets import chart, downloads
 from ui.widgets.text import literal
 
 _OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
@@ -22,24 +23,18 @@ def chosen_evaluation(run: Run) -> Evaluation:
     """Draws the menu of image sets, and the report's button."""
     datasets = {dataset.id: dataset for dataset in list_datasets(run.workspace)}
     others = {key: dataset for key, dataset in datasets.items() if key != run.info.dataset_id}
-    titles = {split: _OWN_TITLES[split] for split in exams.own_splits(run)}
-    titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}  # type: ignore[misc]
-    on = st.selectbox(
-        "Scored on",
-        titles,
-        format_func=titles.__getitem__,
-        key=f"on_{run.id}",
-        persist_state="session",
-        width=220,
-        label_visibility="collapsed",
-    )
+    splits = {str(split): split for split in exams.own_splits(run)}
+    titles = {split: _OWN_TITLES[split] for split in splits}
+    titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}
+    on = SCORED_ON.get() if SCORED_ON.get() in titles else next(iter(titles))
+    session.menu(SCORED_ON, "Scored on", titles, on, width=220, label_visibility="collapsed")
     dataset = others.get(on)
 
     def evaluate() -> exams.Exam:
         with session.progress_bar() as progress:
-            return (
-                exams.further_exam(run, dataset, progress) if dataset else exams.own_exam(run, on)
-            )
+            if dataset:
+                return exams.further_exam(run, dataset, progress)
+            return exams.own_exam(run, splits[on])
 
     version = (
         run.id,
@@ -94,18 +89,16 @@ def show(run: Run, result: Evaluation) -> None:
 
 
 def _two_classes(run: Run, result: Evaluation) -> None:
-    curves, key = result.curves, f"threshold_{run.id}"
+    curves = result.curves
     assert curves
     negative, positive = result.per_class.values()
     controls, plots = st.columns([1, 2.4], gap="medium", vertical_alignment="center")
     with controls:
-        st.session_state[key] = run.threshold
         st.slider(
             f"Choose {literal(run.classes[1])} above",
             *(0.01, 0.99),
             format="percent",
-            key=key,
-            on_change=errors.callback(lambda: run.set_threshold(st.session_state[key])),
+            **session.bind("threshold", run.threshold, run.set_threshold, version=run.id),
         )
         st.caption(
             "Lower finds more of it, with more false alarms; the dots show where you are. "

@@ -14,6 +14,7 @@ from classifier.runs import projects
 from classifier.runs.run import runs_on
 from ui import first_steps, session
 from ui.explore import import_review
+from ui.explore.state import ExploreTab
 from ui.widgets.text import literal
 
 
@@ -28,7 +29,7 @@ def open_panel() -> None:
 def show(first: bool) -> None:
     if staged := st.session_state.get("staged_import"):
         if import_review.show(staged):
-            _show_dataset("Classes")
+            _show_dataset(ExploreTab.CLASSES)
         return
 
     if first:
@@ -47,11 +48,11 @@ def show(first: bool) -> None:
         st.write("7,000 small pictures of clothes in ten classes, from Fashion-MNIST.")
         if st.button("Use the sample", type="primary"):
             first_steps.use_sample()
-            _show_dataset("Classes")
+            _show_dataset(ExploreTab.CLASSES)
     with quick, st.card("Teach it with your webcam", icon=":material/videocam:"):
         if st.button("Record classes"):
-            session.choose("dataset", create_empty(session.workspace(), "Webcam").id)
-            _show_dataset("Record")
+            session.DATASET.set(create_empty(session.workspace(), "Webcam").id)
+            _show_dataset(ExploreTab.RECORD)
     with own, st.card("Bring your own pictures", icon=":material/upload:"):
         st.write(
             "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
@@ -87,8 +88,8 @@ def _own_pictures() -> None:
     with by_hand, st.form("by_hand", border=False):
         name = st.text_input("Name it, then make classes and drop pictures in", "My pictures")
         if st.form_submit_button("Start an empty dataset"):
-            session.choose("dataset", create_empty(session.workspace(), name).id)
-            _show_dataset("Classes")
+            session.DATASET.set(create_empty(session.workspace(), name).id)
+            _show_dataset(ExploreTab.CLASSES)
     with project:
         label = f"A {project_file.SUFFIX} file from the Export page: a dataset with its runs."
         if upload := session.uploader(label, key=f"project_{attempt}"):
@@ -106,9 +107,9 @@ def _own_pictures() -> None:
 def _open_project(upload: UploadedFile) -> None:
     with _attempt() as progress:
         dataset = projects.open_stream(session.workspace(), upload.name, upload, progress)
-        session.choose("dataset", dataset.id)
+        session.DATASET.set(dataset.id)
         if runs := runs_on(dataset):
-            session.choose("run", runs[0].id)
+            session.RUN.set(runs[0].id)
         _close_panel()
 
 
@@ -144,8 +145,8 @@ def _attempt() -> Iterator[Progress]:
     st.rerun()
 
 
-def _show_dataset(tab: str) -> None:
-    session.open_tab("explore", tab)
+def _show_dataset(tab: ExploreTab) -> None:
+    tab.open()
     _close_panel()
     st.rerun()
 

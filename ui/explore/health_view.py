@@ -7,8 +7,8 @@ from classifier.core.text import count
 from classifier.data.checks import health
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
-from ui import session
 from ui.explore import gallery
+from ui.explore.state import ExploreTab
 from ui.train.draft import Draft
 from ui.widgets import errors
 from ui.widgets.text import literal
@@ -57,13 +57,13 @@ def _fix(dataset: Dataset, finding: health.Finding) -> None:
 
 
 def _open_gallery(finding: health.Finding) -> None:
-    session.open_tab("explore", "Gallery")
+    ExploreTab.GALLERY.open()
     st.session_state["gallery_pool"] = gallery.filter_for(finding)
 
 
 def _open_class_editor(dataset: Dataset, finding: health.Finding) -> None:
     label = finding.images[0].label
-    session.open_tab("explore", "Classes")
+    ExploreTab.CLASSES.open()
     st.session_state.update({f"edit_{dataset.id}": True}, class_to_edit=label)
 
 

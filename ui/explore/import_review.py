@@ -32,7 +32,7 @@ _MAX_SHOWN = 30
 def show(staged: StagedImport) -> bool:
     """Returns True once the user has imported or cancelled."""
     if dataset := staged.dataset:
-        session.choose("dataset", dataset.id)
+        session.DATASET.set(dataset.id)
         return True
     top = st.container(horizontal=True, vertical_alignment="bottom")
     top.title("Is this right?", anchor=False)

@@ -44,7 +44,7 @@ def project(run: Run | None) -> None:
     datasets = {dataset.id: dataset for dataset in list_datasets(session.workspace())}
     if not datasets:
         return
-    wanted = run.info.dataset_id if run else session.chosen("dataset")
+    wanted = run.info.dataset_id if run else session.DATASET.get()
     with st.card("The whole project", icon=":material/folder_zip:", height="content"):
         st.write(
             "A dataset with its edits and runs, in one file. Open it on another computer under "

@@ -92,7 +92,7 @@ def _teach(dataset: Dataset, source: opening.Source, paths: Sequence[str]) -> No
         if st.form_submit_button("Add to the dataset", type="primary"):
             if chosen and label:
                 edits.add_images(dataset, source.only(chosen), label)
-                session.choose("dataset", dataset.id)  # It is the one to train again.
+                session.DATASET.set(dataset.id)  # It is the one to train again.
             else:
                 st.warning("Pick at least one image, and a class.")
 

@@ -5,13 +5,16 @@ import streamlit as st
 
 from classifier.core import images, markup
 from classifier.models.augmentation import augment
+from ui import session
 from ui.train.draft import Draft
+from ui.train.state import TrainState
 
 _COPIES = 17
 
 
 def show(draft: Draft) -> None:
     settings, dataset = draft.settings, draft.dataset
+    state = session.state(TrainState)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             "Training sees a slightly different copy each time, so it can't just memorise. "
@@ -19,8 +22,8 @@ def show(draft: Draft) -> None:
             width="stretch",
         )
         if st.button("Another image", icon=":material/shuffle:"):
-            st.session_state["augmented_image"] = st.session_state.get("augmented_image", 0) + 1
-    random = np.random.default_rng(st.session_state.get("augmented_image", 0))
+            state.augmentation_seed += 1
+    random = np.random.default_rng(state.augmentation_seed)
     training = dataset.images("train")
     image = training[random.integers(len(training))]
     spec = settings.input

@@ -16,6 +16,7 @@ from classifier.models.settings import Settings
 from classifier.runs.run import Run
 from ui import session
 from ui.server import lifespan
+from ui.train.state import TrainTab
 from ui.widgets import errors
 
 
@@ -99,5 +100,5 @@ class Draft:
     def start(self) -> None:
         run = queue.submit_once(self.dataset, self.settings, self.preset)
         lifespan.dispatcher().advance()
-        session.choose("run", run.id)
-        session.open_tab("train", "Training")
+        session.RUN.set(run.id)
+        TrainTab.TRAINING.open()

@@ -10,6 +10,7 @@ from classifier.jobs.queue import active_runs, delete
 from classifier.runs.run import Run, unopened_runs
 from ui import session
 from ui.train import run_view
+from ui.train.state import TrainTab
 from ui.widgets import errors, manage, paging
 
 
@@ -51,5 +52,5 @@ def _runs(was_busy: bool) -> None:
 
 
 def _open(run: Run) -> None:
-    session.choose("run", run.id)
-    session.open_tab("train", "Training")
+    session.RUN.set(run.id)
+    TrainTab.TRAINING.open()

@@ -47,7 +47,7 @@ def copy_settings(run: Run) -> None:
     """Put a run's settings, and its dataset if that is still there, into the form."""
     dataset = find_dataset(run.workspace, run.info.dataset_id) or session.current_dataset()
     if dataset and dataset.is_trainable:
-        session.choose("dataset", dataset.id)
+        session.DATASET.set(dataset.id)
         Draft.of_session(dataset, None).copy_from(run)
         st.toast("Settings copied. Change one, and start again.", icon=":material/content_copy:")
 

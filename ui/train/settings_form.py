@@ -13,13 +13,14 @@ from classifier.models.settings import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dens
 from ui import session
 from ui.train import bases_view, knobs, start_button
 from ui.train.draft import Draft
+from ui.train.state import TrainTab
 
 _KNOBS = Settings.knobs()
-SECTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
-    "Base and head": ("Network", ("base", "hidden_units", "regularisation")),
-    "Images": ("Network", ("image_size", "color", "resize")),
-    "Convolution blocks": ("Network", ("blocks",)),
-    "Dense layers and output": ("Network", ("head", "head_dropout", "dense", "output")),
+SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
+    "Base and head": (TrainTab.NETWORK, ("base", "hidden_units", "regularisation")),
+    "Images": (TrainTab.NETWORK, ("image_size", "color", "resize")),
+    "Convolution blocks": (TrainTab.NETWORK, ("blocks",)),
+    "Dense layers and output": (TrainTab.NETWORK, ("head", "head_dropout", "dense", "output")),
     "Learning": (
         None,
         (
@@ -28,7 +29,7 @@ SECTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
         ),
     ),
     "Augmentation": (
-        "Augmentation",
+        TrainTab.AUGMENTATION,
         (
             "flip",
             "safe_flip",
@@ -111,12 +112,12 @@ def _toggled(title: str) -> None:
         _reveal(SECTIONS[title][0])
 
 
-def _reveal(tab: str | None) -> None:
+def _reveal(tab: TrainTab | None) -> None:
     if tab:
-        session.open_tab("train", tab)
+        tab.open()
 
 
-def _knob(draft: Draft, settings: Settings, name: str, tab: str | None = None) -> None:
+def _knob(draft: Draft, settings: Settings, name: str, tab: TrainTab | None = None) -> None:
     def change(value: Any) -> None:
         draft.change(name, value)
         _reveal(tab)
@@ -137,7 +138,7 @@ def _layers(draft: Draft, settings: Settings, name: Literal["blocks", "dense"]) 
     def store(changed: list[dict[str, Any]], shown: int) -> None:
         draft.change(name, tuple(changed))
         st.session_state[choice_key] = shown
-        _reveal("Network")
+        _reveal(TrainTab.NETWORK)
 
     def change(position: int, knob: str, value: Any) -> None:
         # From the draft, since several fields can change before the page is drawn again.

@@ -12,6 +12,7 @@ from classifier.models.presets import PRESETS
 from classifier.models.settings import Settings
 from classifier.runs.run import Run
 from ui import session
+from ui.evaluate.state import COMPARED, EvaluateTab
 from ui.server import lifespan
 from ui.train import knobs
 from ui.train.draft import Draft
@@ -83,7 +84,7 @@ def _leaderboard(draft: Draft, was_busy: bool) -> None:
     rows = (row(place, run) for place, run in enumerate(runs, start=1))
     st.html(markup.table(("Place", "Run", "Validation", "Time", "State"), rows))
     if not was_busy and st.button("Compare them", icon=":material/stacked_line_chart:"):
-        session.choose("run", runs[0].id)
-        st.session_state["to_compare"] = [run.id for run in runs]
-        session.open_tab("evaluate", "Compare")
+        session.RUN.set(runs[0].id)
+        COMPARED.set(",".join(run.id for run in runs))
+        EvaluateTab.COMPARE.open()
         st.switch_page("pages/evaluate.py")

@@ -11,8 +11,8 @@ from classifier.data.store import bursts
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import ImageRecord
-from ui import session
 from ui.explore import split_view
+from ui.predict.state import PredictTab
 from ui.server import links
 from ui.train.draft import Draft
 from ui.widgets import errors, paging
@@ -81,7 +81,7 @@ def _go_live(dataset: Dataset) -> None:
     draft = Draft.of_session(dataset, None)
     draft.use_preset("fast")
     draft.start()
-    session.open_tab("predict", "Camera")
+    PredictTab.CAMERA.open()
     st.switch_page("pages/predict.py")
 
 
