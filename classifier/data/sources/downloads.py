@@ -1,11 +1,12 @@
 """Public datasets that can be fetched by name."""
 
-import logging
+import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from math import ceil
+from typing import IO
 
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress
@@ -20,6 +21,10 @@ class RemoteFile:
     url: str
     size: int
     sha256: str
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -68,61 +73,51 @@ DOWNLOADS = (
 )
 
 
-class _Meter:
-    """The progress bar that pooch expects, counting megabytes across a download's files."""
-
-    total = 0
-
-    def __init__(self, download: Download, before: int, progress: Progress) -> None:
-        self._size, self._before, self._progress = download.size, before, progress
-        self._received = 0
-
-    def update(self, received: int) -> None:
-        self._received += received
-        done = min(self._before + self._received, self._size)
-        self._progress("Downloading megabytes", -(-done // 10**6), -(-self._size // 10**6))
-
-    def reset(self) -> None:
-        self._received = 0
-
-    def close(self) -> None:
-        pass
-
-
 @contextmanager
 def open_download(download: Download, workspace: Workspace, progress: Progress) -> Iterator[Source]:
     """Fetch and verify the files. They are deleted on leaving, since an import copies them."""
-    folder = workspace.new_scratch()
+    folder, received = workspace.new_scratch(), 0
+
+    def report(more_bytes: int) -> None:
+        nonlocal received
+        received = min(received + more_bytes, download.size)
+        progress("Downloading megabytes", ceil(received / 1e6), ceil(download.size / 1e6))
+
     with ExitStack() as stack:
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        streams, fetched = [], 0
+        streams = []
         for file in download.files:
-            path = _fetch(file, folder, _Meter(download, fetched, progress))
-            streams.append((path.name, stack.enter_context(path.open("rb"))))
-            fetched += file.size
+            stream = stack.enter_context((folder / file.name).open("w+b"))
+            _fetch(file, stream, report)
+            streams.append((file.name, stream))
         source = stack.enter_context(open_uploads(streams))
         yield replace(source, name=download.name, credit=download.credit)
 
 
-def _fetch(file: RemoteFile, folder: Path, meter: _Meter) -> Path:
-    import pooch  # It loads requests, which no page should wait for.
-    import requests
+def _fetch(file: RemoteFile, target: IO[bytes], report: Callable[[int], None]) -> None:
+    import httpx2  # No page should wait for it to load.
 
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(progressbar=meter, chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
-    name = file.url.rpartition("/")[2]
+    damaged = f"'{file.name}' arrived cut short or with the wrong checksum. Try again."
+    checksum = hashlib.sha256()
     try:
-        return Path(pooch.retrieve(file.url, file.sha256, name, folder, downloader=downloader))
-    except (requests.ConnectionError, requests.Timeout) as error:
+        with httpx2.stream(
+            "GET", file.url, timeout=_TIMEOUT_SECONDS, follow_redirects=True
+        ) as response:
+            for chunk in response.raise_for_status().iter_bytes():
+                target.write(chunk)
+                checksum.update(chunk)
+                report(len(chunk))
+    except httpx2.HTTPStatusError as error:
+        raise DatasetError(
+            f"The server refused the download (error {error.response.status_code}). "
+            "Try again later."
+        ) from error
+    except (httpx2.ConnectError, httpx2.ProxyError, httpx2.TimeoutException) as error:
         raise DatasetError(
             "The download could not be reached. Check that you are online and try again; "
             "the sample and your own pictures work offline."
         ) from error
-    except requests.HTTPError as error:
-        raise DatasetError(
-            f"The server refused the download ({error}). Try again later."
-        ) from error
-    except (ValueError, requests.RequestException) as error:
-        raise DatasetError(
-            f"'{name}' arrived cut short or with the wrong checksum, and was deleted. Try again."
-        ) from error
+    except httpx2.HTTPError as error:
+        raise DatasetError(damaged) from error
+    if checksum.hexdigest() != file.sha256:
+        raise DatasetError(damaged)
