@@ -12,7 +12,7 @@ from classifier.data.layout.folders import Folder, Part, Role, find_parts
 from classifier.data.layout.labelling import LabelSource
 from classifier.data.layout.names import SPLITS, Split, natural_order, some_of
 from classifier.data.sources.reading import has_image_suffix
-from classifier.data.sources.table_files import Rows
+from classifier.data.sources.table_files import Cells
 
 MAX_CLASSES = 1000
 _NOT_A_TABLE = "It is not an image, or a table of these images."
@@ -29,7 +29,7 @@ class Listing:
     """What is in a source, before any meaning is given to it."""
 
     images: Sequence[str]
-    tables: Mapping[str, Rows] = field(default_factory=dict)
+    tables: Mapping[str, Cells] = field(default_factory=dict)
     unreadable: Sequence[Skipped] = ()
     folders: Sequence[str] = ()
 

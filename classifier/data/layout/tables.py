@@ -9,7 +9,7 @@ from classifier.data.layout import names
 from classifier.data.layout.label_columns import Column, labels_by_row
 from classifier.data.layout.names import Split
 from classifier.data.sources.reading import has_image_suffix
-from classifier.data.sources.table_files import Rows
+from classifier.data.sources.table_files import Cells
 
 _SPLIT_TITLES = ("split", "set", "subset", "usage", "partition")
 
@@ -81,7 +81,7 @@ class LabelTable:
     problem: DatasetError | None = None
 
 
-def read_labels(path: str, rows: Rows, index: FileIndex) -> LabelTable | None:
+def read_labels(path: str, rows: Cells, index: FileIndex) -> LabelTable | None:
     """Read a table that lists image files; None if it lists none."""
     is_dummy = names.is_answer_template(path.rpartition("/")[2])
     if not rows or is_dummy or index.has_sidecar(path):
@@ -167,7 +167,7 @@ def _add_row(
         table.splits[image] = split
 
 
-def _split_header(rows: Rows, column: int, path: str, index: FileIndex) -> tuple[list[str], Rows]:
+def _split_header(rows: Cells, column: int, path: str, index: FileIndex) -> tuple[list[str], Cells]:
     """Drop title rows. The header is the last row above the data that names no file."""
     start = next(n for n, row in enumerate(rows) if index.find(row[column], path))
     while start and _looks_like_file(rows[start - 1][column], rows[start][column]):
@@ -182,7 +182,7 @@ def _looks_like_file(cell: str, known_file: str) -> bool:
     return " " not in cell and any(map(str.isdigit, cell))
 
 
-def read_class_names(rows: Rows, classes: Sequence[str]) -> dict[str, dict[str, str]]:
+def read_class_names(rows: Cells, classes: Sequence[str]) -> dict[str, dict[str, str]]:
     """Other names for the classes, by column title, from a table with a row for each class."""
     by_key = {names.class_key(name): name for name in classes}
     for key_column in range(len(rows[0]) if rows else 0):

@@ -8,14 +8,14 @@ from typing import Any
 
 from classifier.data.sources.encoding import to_text
 
-Rows = list[list[str]]
+Cells = list[list[str]]
 
 _JSON_SUFFIXES = (".json", ".jsonl")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES)
 _MAX_FIELDS = 1100  # Enough for a column for each class.
 
 
-def parse(path: str, content: bytes) -> Rows:
+def parse(path: str, content: bytes) -> Cells:
     """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
     try:
         if path.lower().endswith(_JSON_SUFFIXES):
@@ -29,7 +29,7 @@ def parse(path: str, content: bytes) -> Rows:
     return [row + [""] * (width - len(row)) for row in rows if any(row)]
 
 
-def _separated_rows(text: str) -> Rows:
+def _separated_rows(text: str) -> Cells:
     lines = [line for line in text.splitlines() if line.strip()]
     # The separator is judged from the rows at the end, where no title can mislead.
     sample = "\n".join(lines[len(lines) // 2 :][-50:])
@@ -40,7 +40,7 @@ def _separated_rows(text: str) -> Rows:
     return list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
 
 
-def _json_rows(path: str, text: str) -> Rows:
+def _json_rows(path: str, text: str) -> Cells:
     """A record or a list for each row, or one mapping such as file name to label."""
     if path.lower().endswith(".jsonl"):
         found = [json.loads(line) for line in text.splitlines() if line.strip()]
