@@ -12,7 +12,8 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
-from classifier.core.errors import DatasetError
+from classifier.cli.settings_file import read_settings
+from classifier.core.errors import DatasetError, SettingsError
 from tests.builders import encoded, in_folders, noise, write
 from tests.test_images import png_claiming
 
@@ -60,12 +61,18 @@ def many_classes(path):
             archive.writestr(name, encoded(noise(name)))
 
 
+def deep_zip(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a/" * 1500 + "1.png", encoded(noise(1)))
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
         (many_files, "over 200,000 files"),
         (huge_zip, "over 20 GB"),
         (huge_tar, "over 20 GB"),
+        (deep_zip, "over 50 levels deep"),
         (many_classes, "the limit is 1,000"),
     ],
 )
@@ -74,6 +81,19 @@ def test_an_archive_over_a_limit(make, message, tmp_path):
     result = capped("check", tmp_path / "data.zip")
     assert result.returncode == 1
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_a_folder_that_is_too_deep(tmp_path):
+    with pytest.raises(DatasetError, match="over 50 levels deep"):
+        classifier.inspect(write(tmp_path / "data", ["a/" * 60 + "1.png"]))
+
+
+@pytest.mark.parametrize("depth", [30, 5000])
+@pytest.mark.parametrize("form", ['{{"blocks": {}}}', "blocks = {}"])
+def test_a_settings_file_that_is_too_deep(tmp_path, form, depth):
+    (tmp_path / "settings").write_text(form.format("[" * depth + "]" * depth))
+    with pytest.raises(SettingsError, match="over 20 levels deep"):
+        read_settings(tmp_path / "settings")
 
 
 def test_an_image_over_the_limit_is_listed_and_the_rest_goes_on(tmp_path):

@@ -19,6 +19,7 @@ from classifier.core.errors import DatasetError, ImageError
 from classifier.data.sources.encoding import guess_encoding
 
 MAX_FILES = 200_000
+MAX_DEPTH = 50
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_FILE_BYTES = 10**9
 
@@ -77,6 +78,11 @@ class Source:
         if ".." in parts or (parts and re.match(r"/|[A-Za-z]:/", path)):
             raise DatasetError(
                 f"'{path}' points outside '{self.name}'. Pack the folder again, from inside it."
+            )
+        if len(parts) > MAX_DEPTH:
+            raise DatasetError(
+                f"'{self.name}' has folders over {MAX_DEPTH} levels deep, in '{parts[0]}'. "
+                "Move the pictures nearer to the top."
             )
         return None if any(map(_is_clutter, parts)) else "/".join(parts)
 
