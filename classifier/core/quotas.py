@@ -1,16 +1,19 @@
 """What a guest of a shared server may use. The owner's workspace has no quotas."""
 
 import os
+import shutil
 from contextlib import suppress
+from math import ceil
 from pathlib import Path
 
 from pydantic import Field
 
-from classifier.core.errors import QuotaError
+from classifier.core.errors import DatasetError, QuotaError
 from classifier.core.storage import Document
 from classifier.core.workspace import Workspace
 
 _IDLE_CACHE_BYTES, _GUEST_IDLE_CACHE_BYTES = 2 * 10**9, 10**8
+_SPARE_DISK_BYTES = 100 * 10**6
 
 
 class Quotas(Document):
@@ -57,4 +60,15 @@ def check_disk(workspace: Workspace, more_bytes: int = 0) -> None:
             f"That would bring your files to {needed:,.1f} MB, and this server keeps "
             f"{quotas.disk_mb:,} MB for each person. Delete a dataset or a run, or use fewer "
             "images."
+        )
+
+
+def check_room(workspace: Workspace, name: str, more_bytes: int) -> None:
+    """Refuse to take in a source or a project file that the quota or the disk has no room for."""
+    check_disk(workspace, more_bytes)
+    missing = more_bytes + _SPARE_DISK_BYTES - shutil.disk_usage(workspace.datasets).free
+    if missing > 0:
+        raise DatasetError(
+            f"The disk is too full for '{name}'. Free at least {ceil(missing / 1e6):,} MB more, "
+            "or use fewer images."
         )

@@ -1,13 +1,12 @@
 """One pass over a source: decode, measure and copy each image."""
 
 import os
-import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from classifier.core import quotas
-from classifier.core.errors import DatasetError, ImageError
+from classifier.core.errors import ImageError
 from classifier.core.images import Decoded, Pixels, to_pixels
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
@@ -23,7 +22,6 @@ from classifier.data.store.records import ImageRecord
 
 Description = TypeVar("Description")
 
-_SPARE_DISK_BYTES = 100 * 10**6
 _THUMBNAIL_BYTES = 3000
 
 
@@ -41,13 +39,7 @@ def copy_source(
 ) -> tuple[Listing, dict[str, ImageRecord]]:
     """Append a source's images to a pack that holds `stored`. Returns their records by path."""
     needed = sum(file.size for file in filter(is_worth_reading, source.files))
-    quotas.check_disk(workspace, needed)
-    needed += _SPARE_DISK_BYTES
-    if needed > (free := shutil.disk_usage(pack.path.parent).free):
-        raise DatasetError(
-            f"Importing '{source.name}' needs {needed / 1e9:.1f} GB, and the disk has "
-            f"{free / 1e9:.1f} GB free. Free some space, or use fewer images."
-        )
+    quotas.check_room(workspace, source.name, needed)
     offsets = {digest: image.offset for digest, image in stored.items()}
     records: dict[str, ImageRecord] = {}
 

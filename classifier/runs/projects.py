@@ -154,9 +154,7 @@ def _unpack(
         raise DatasetError(f"'{name}' is {what}. Open a {SUFFIX} file, from the Export page.")
     with zipfile.ZipFile(stream) as archive:
         needed = sum(member.file_size for member in archive.infolist())
-        quotas.check_disk(workspace, needed)
-        if needed > shutil.disk_usage(folder).free:
-            raise DatasetError(f"'{name}' needs {needed / 1e9:.1f} GB of disk. Free some space.")
+        quotas.check_room(workspace, name, needed)
         files = _Index.read(Path(archive.extract(INDEX, folder))).files
         if not all(map(_MEMBER.fullmatch, (*files, *files.values()))):
             raise zipfile.BadZipFile

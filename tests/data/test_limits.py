@@ -106,10 +106,13 @@ def test_a_network_too_large_for_memory(shapes_folder):
     assert "GB of memory" in capped("train", shapes_folder, *words).stderr
 
 
-def test_more_than_the_free_disk(shapes_folder, monkeypatch):
-    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1000))
-    with pytest.raises(DatasetError, match="Free some space"):
-        classifier.load_dataset(shapes_folder)
+def test_a_full_disk_says_how_much_to_free(shapes, shapes_folder, tmp_path, monkeypatch):
+    classifier.save_project(shapes, tmp_path / "shapes.cnnproject")
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=90 * 10**6))
+    with pytest.raises(DatasetError, match="Free at least 11 MB more"):
+        classifier.load_dataset(shapes_folder, hold_out=True)
+    with pytest.raises(DatasetError, match="Free at least 11 MB more"):
+        classifier.open_project(tmp_path / "shapes.cnnproject")
 
 
 def test_videos_among_the_photos_are_listed_without_being_loaded(tmp_path):
