@@ -15,7 +15,6 @@ from classifier.data.lookup import PathLike
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
-from classifier.data.store.records import SplitPlan
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
 from classifier.inference import exams
@@ -71,21 +70,7 @@ def load_dataset(
     }
     plan: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     corrections = Corrections(labels_from, names_column=class_names)
-    if dataset := lookup.imported(data, workspace):
-        if corrections != Corrections():
-            raise DatasetError(
-                f"'{dataset.name}' has its labels already. To read them another way, name its "
-                "folder or archive."
-            )
-        if plan:
-            Editor(dataset).resplit(**plan)
-        return dataset
-    split_plan = SplitPlan().changed(plan)
-    with lookup.open_source(data) as source:
-        is_plain = not plan and corrections == Corrections()
-        if is_plain and (edited := lookup.edited_namesake(data, source, workspace)):
-            return edited
-        return importing.import_source(workspace, source, corrections, split_plan, progress)
+    return lookup.load(data, corrections, plan, workspace, progress)
 
 
 def check(dataset: Dataset) -> list[Finding]:

@@ -1,13 +1,22 @@
 """What a name or a path means, and mistakes in calling the package."""
 
+import io
 import json
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
+from classifier.core.threads import no_progress
+from classifier.data.importing import StagedImport
+from classifier.data.layout.placement import Corrections
+from classifier.data.sources import opening
+from classifier.data.store.dataset import list_datasets
+from classifier.data.store.records import SplitPlan
 from classifier.models import presets
 from classifier.runs.examples import choose_examples
 from tests.builders import copy_of, in_folders, write
@@ -26,6 +35,26 @@ def test_a_name_means_the_edited_dataset_until_its_folder_changes(tmp_path, monk
     assert classifier.load_dataset("./pets").classes == ["cat", "dog"]
     write("pets", in_folders("bird"))
     assert classifier.load_dataset("pets").classes == ["bird", "cat", "dog"]
+
+
+@pytest.mark.parametrize("uploaded", [False, True])
+def test_a_dataset_that_the_app_imported_is_the_one_that_python_loads(
+    uploaded, workspace, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    folder = write(Path("photos"), in_folders("cat", "dog"))
+    uploads = [(path.as_posix(), io.BytesIO(path.read_bytes())) for path in folder.glob("*/*")]
+    with opening.open_uploads(uploads) if uploaded else opening.open_path(folder) as source:
+        staged = StagedImport(workspace, source, no_progress)
+    dataset = staged.commit("photos", Corrections(), SplitPlan())
+    classifier.edit(dataset).rename_class("cat", "lynx")
+    assert classifier.load_dataset("photos").classes == ["dog", "lynx"]
+
+
+def test_simultaneous_imports_make_one_dataset(shapes_folder, workspace):
+    with ThreadPoolExecutor(4) as pool:
+        loaded = list(pool.map(classifier.load_dataset, [shapes_folder] * 4))
+    assert {dataset.name for dataset in (*loaded, *list_datasets(workspace))} == {"shapes"}
 
 
 def test_saving_never_imports_afresh(trained, workspace, shapes_folder, tmp_path):

@@ -4,7 +4,8 @@ import hashlib
 import shutil
 import threading
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from classifier.core.workspace import Workspace, unique_name
 from classifier.data import intake
 from classifier.data.checks.duplicates import FINGERPRINT, mark_duplicates
 from classifier.data.layout.placement import Corrections, Layout, understand
-from classifier.data.sources.opening import Source
+from classifier.data.sources.opening import Source, with_checksums
 from classifier.data.store import splits
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
@@ -36,26 +37,49 @@ def import_source(
     progress: Progress = no_progress,
 ) -> Dataset:
     """Import a source, or return the dataset that already holds exactly this."""
-    origin = f"{_source_key(source)}/{_key_of(corrections, plan)}"
-    for dataset in list_datasets(workspace):
-        with suppress(StorageError):
-            if dataset.about.origin == origin and not dataset.contents.edits:
-                return dataset
-    staged = StagedImport(workspace, source, progress)
-    try:
-        return staged.commit(source.name, corrections, plan, origin)
-    finally:
-        staged.discard()
+    key = _source_key(source)
+    with _one_at_a_time(workspace, key):
+        for dataset in list_datasets(workspace):
+            with suppress(StorageError):
+                is_same = dataset.about.origin == _origin(key, corrections, plan)
+                if is_same and not dataset.contents.edits:
+                    return dataset
+        staged = StagedImport(workspace, source, progress)
+        try:
+            return staged.commit(source.name, corrections, plan)
+        finally:
+            staged.discard()
+
+
+@contextmanager
+def _one_at_a_time(workspace: Workspace, source_key: str) -> Iterator[None]:
+    """Simultaneous imports of one source wait for the first, and then find its dataset."""
+    with workspace.lock(f"import-{source_key[:16]}") as lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes the file when the lock is released.
+                Path(lock.lock_file).unlink()
 
 
 def imports_of(workspace: Workspace, source: Source) -> list[Dataset]:
     """The datasets made from these very files, with any options and edits; newest first."""
-    key = _source_key(source)
-    return [d for d in list_datasets(workspace) if (d.about.origin or "").startswith(key)]
+    datasets = list_datasets(workspace)
+
+    def made_from(files: Source) -> list[Dataset]:
+        key = _source_key(files)
+        return [dataset for dataset in datasets if (dataset.about.origin or "").startswith(key)]
+
+    # An upload has no modification times, so it is recognised by its checksums.
+    return made_from(source) or made_from(with_checksums(source))
 
 
 def _source_key(source: Source) -> str:
     return _key_of(source.name, [(file.path, file.size, file.stamp) for file in source.files])
+
+
+def _origin(source_key: str, corrections: Corrections, plan: SplitPlan) -> str:
+    return f"{source_key}/{_key_of(corrections, plan)}"
 
 
 def _key_of(*facts: object) -> str:
@@ -76,7 +100,7 @@ class StagedImport:
 
     def __init__(self, workspace: Workspace, source: Source, progress: Progress) -> None:
         self.name, self._credit = source.name, source.credit
-        self._workspace = workspace
+        self._workspace, self._source_key = workspace, _source_key(source)
         self._folder = workspace.new_scratch()
         self.discard = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self.pack = Pack(self._folder, workspace)
@@ -104,16 +128,12 @@ class StagedImport:
         with self._committing:
             return self._dataset
 
-    def commit(
-        self, name: str, corrections: Corrections, plan: SplitPlan, origin: str | None = None
-    ) -> Dataset:
+    def commit(self, name: str, corrections: Corrections, plan: SplitPlan) -> Dataset:
         with self._committing:
-            self._dataset = self._dataset or self._publish(name, corrections, plan, origin)
+            self._dataset = self._dataset or self._publish(name, corrections, plan)
             return self._dataset
 
-    def _publish(
-        self, name: str, corrections: Corrections, plan: SplitPlan, origin: str | None
-    ) -> Dataset:
+    def _publish(self, name: str, corrections: Corrections, plan: SplitPlan) -> Dataset:
         layout = _without_problem(self.understand(corrections))
         images = []
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
@@ -121,6 +141,7 @@ class StagedImport:
             images.append(replace(self.records[path], id=number, label=label, source_split=split))
         images = mark_duplicates(images, pixel_cache(self.pack, FINGERPRINT))
         contents = Contents(images=splits.assign(images, plan), plan=plan, skipped=layout.skipped)
+        origin = _origin(self._source_key, corrections, plan)
         about = About(name=name, created=datetime.now(UTC), credit=self._credit, origin=origin)
         return publish(self._workspace, self._folder, contents, about)
 

@@ -1,8 +1,9 @@
 """What a user's `DATA` means: a folder, an archive, a bundled sample or an imported dataset."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress
@@ -13,6 +14,7 @@ from classifier.data.layout.placement import Corrections
 from classifier.data.sources import opening, project_file
 from classifier.data.sources.samples import SAMPLES
 from classifier.data.store.dataset import Dataset, find_dataset
+from classifier.data.store.editing import Editor
 from classifier.data.store.records import SplitPlan
 
 PathLike = str | os.PathLike[str]
@@ -29,17 +31,44 @@ def open_source(data: PathLike) -> Iterator[opening.Source]:
         yield source
 
 
-def imported(data: PathLike, workspace: Workspace) -> Dataset | None:
+def load(
+    data: PathLike,
+    corrections: Corrections,
+    split_options: Mapping[str, Any],
+    workspace: Workspace,
+    progress: Progress,
+) -> Dataset:
+    """The dataset that `data` means, which is imported if it has to be."""
+    if dataset := _imported(data, workspace):
+        if corrections != Corrections():
+            raise DatasetError(
+                f"'{dataset.name}' has its labels already. To read them another way, name its "
+                "folder or archive."
+            )
+        if split_options:
+            Editor(dataset).resplit(**split_options)
+        return dataset
+    plan = SplitPlan().changed(split_options)
+    with open_source(data) as source:
+        has_options = bool(split_options) or corrections != Corrections()
+        if not has_options and (namesake := _namesake(data, source, workspace)):
+            return namesake
+        return importing.import_source(workspace, source, corrections, plan, progress)
+
+
+def _imported(data: PathLike, workspace: Workspace) -> Dataset | None:
     """The dataset of this name, unless it is also a source's."""
     is_source = os.path.exists(opening.typed_path(data)) or data in SAMPLES  # noqa: PTH110
     return None if is_source else find_dataset(workspace, os.fspath(data))
 
 
-def edited_namesake(data: PathLike, source: opening.Source, workspace: Workspace) -> Dataset | None:
-    """A name that is also a source's means the user's edited dataset, until the files change."""
+def _namesake(data: PathLike, source: opening.Source, workspace: Workspace) -> Dataset | None:
+    """A name that is also a source's means the user's dataset, until the files change."""
     named = find_dataset(workspace, os.fspath(data))
-    if not named or not named.contents.edits:
+    if not named:
         return None
+    if not named.contents.edits and named.contents.plan != SplitPlan():
+        return None  # One command's split options don't carry over to the next.
     return next((d for d in importing.imports_of(workspace, source) if d.id == named.id), None)
 
 
@@ -59,11 +88,12 @@ def stored(data: PathLike, workspace: Workspace) -> Dataset:
 def test_set(
     data: PathLike, labels_from: LabelSource | None, workspace: Workspace, progress: Progress
 ) -> Dataset:
-    if dataset := imported(data, workspace):
+    if dataset := _imported(data, workspace):
         return dataset
     with open_source(data) as source:
-        if edited := edited_namesake(data, source, workspace):
-            return edited
+        namesake = _namesake(data, source, workspace)
+        if namesake and namesake.contents.edits:
+            return namesake
         corrections = Corrections(labels_from, test_set=source.name)
         source.name += " (test set)"
         return importing.import_source(workspace, source, corrections, SplitPlan(), progress)

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -127,8 +127,11 @@ def open_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
         with open_archive(*named[0]) as source:
             yield source
         return
-    tops = {PurePosixPath(name).parts[0] for name, _ in named}
-    source = Source(_as_text(tops.pop()) if len(tops) == 1 else "Uploaded images")
+    tops = {name.partition("/")[0] for name, _ in named}
+    is_folder = len(tops) == 1 and all("/" in name for name, _ in named)
+    source = Source(_as_text(tops.pop()) if is_folder else "Uploaded images")
+    if is_folder:
+        named = [(name.partition("/")[2], stream) for name, stream in named]
     seen: Counter[str] = Counter()
     with ExitStack() as archives:
         for name, stream in named:
@@ -147,7 +150,19 @@ def open_uploads(uploads: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Source]:
                     name if seen[name] == 1 else str(path.with_stem(f"{path.stem} ({seen[name]})"))
                 )
                 source.add_file(name, stream.seek(0, os.SEEK_END), 0, partial(_read_all, stream))
-        yield source
+        yield with_checksums(source) if is_folder else source
+
+
+def with_checksums(source: Source) -> Source:
+    """The source in a form that is the same for a folder and for an upload of it."""
+
+    def checksum(file: SourceFile) -> int:
+        with suppress(ImageError):
+            return zlib.crc32(file.read())
+        return 0
+
+    files = sorted(source.files, key=lambda file: file.path)
+    return replace(source, files=[replace(file, stamp=checksum(file)) for file in files])
 
 
 def _refuse(reason: str) -> bytes:
