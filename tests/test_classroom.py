@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import psutil
@@ -18,6 +19,7 @@ from classifier.classroom.room import Room
 from classifier.core import quotas
 from classifier.core.errors import DatasetError, QuotaError, RunError
 from classifier.core.threads import no_progress
+from classifier.data.importing import create_empty
 from classifier.data.store.dataset import find_dataset
 from classifier.jobs import queue
 from classifier.models import presets
@@ -183,7 +185,7 @@ def test_the_queue_takes_turns_and_tells_each_their_wait(students, workspace):
 
 
 def test_each_quota_says_what_it_is(students, workspace, tmp_path):
-    limit(workspace, disk_mb=1, queued_runs=1, run_minutes=1, guests=1)
+    limit(workspace, disk_mb=1, queued_runs=1, run_minutes=1)
     ann = students[0]
     with pytest.raises(QuotaError, match="this server allows 60 s"):
         submit(ann, epochs=1000, image_size=256)
@@ -192,14 +194,42 @@ def test_each_quota_says_what_it_is(students, workspace, tmp_path):
         submit(ann, **QUICK)
     with pytest.raises(QuotaError, match="keeps 1 MB for each person"):
         classifier.load_dataset("fashion-mnist", workspace=ann.workspace)
+
+
+def test_a_class_admits_no_more_than_its_limit_and_says_so_in_a_readable_page(workspace):
+    limit(workspace, guests=1)
+    with Server(workspace.root, SHARING) as server:
+        link = f"{server.url}/join/{Room(workspace).secrets.code}"
+        requests.get(link, allow_redirects=False)  # A chat app's preview keeps no cookie.
+        browsers = [requests.Session() for _ in range(3)]
+        assert [browser.get(link).status_code for browser in browsers] == [200, 503, 503]
+        assert len(workspace.guests()) == 1
+        limit(workspace, guests=2)
+        answers = [browser.get(server.url) for browser in browsers]
+        assert [answer.status_code for answer in answers] == [200, 200, 503]
+        Room(workspace).end()
+        for answer, text in ((answers[2], "is full"), (browsers[0].get(link), "has ended")):
+            assert text in answer.text
+            assert 'content="width=device-width' in answer.text
+
+
+@pytest.mark.parametrize(("has_stored", "hours"), [(True, 24), (False, 0.25)])
+def test_only_a_full_public_demo_drops_an_idle_guest(has_stored, hours, workspace):
+    limit(workspace, guests=1)
+    room, first, second = Room(workspace), workspace.guest("a"), workspace.guest("b")
+    room.admit(first)
+    changed = create_empty(first, "mine").folder if has_stored else first.root
+
+    def admit_after(idle_hours, make_room):
+        os.utime(changed, (0, time.time() - 3600 * idle_hours))
+        room.admit(second, make_room)
+
     with pytest.raises(QuotaError, match="full"):
-        Room(workspace).admit(make_room=True)
-    [run] = classifier.list_runs(workspace=ann.workspace)
-    os.utime(run.folder, (1, 1))
+        admit_after(0.9 * hours, make_room=True)
     with pytest.raises(QuotaError, match="full"):
-        Room(workspace).admit()
-    Room(workspace).admit(make_room=True)  # A public demo drops the long-idle guest.
-    assert ann.workspace not in workspace.guests()
+        admit_after(1.1 * hours, make_room=False)
+    admit_after(1.1 * hours, make_room=True)
+    assert workspace.guests() == [second]
 
 
 def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(

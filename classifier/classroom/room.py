@@ -13,6 +13,7 @@ from classifier.jobs import queue
 
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that look alike on a projector.
 _IDLE_SECONDS = 24 * 3600
+_IDLE_SECONDS_WITH_NOTHING_STORED = 15 * 60
 
 
 class Secrets(Document):
@@ -38,16 +39,24 @@ class Room:
     def is_code(self, typed: str) -> bool:
         return _same(typed.strip().upper(), self.secrets.code)
 
-    def admit(self, make_room: bool = False) -> str:
-        """A pass for a new guest. `make_room` lets a full public demo drop long-idle guests."""
-        most = class_quotas(self.host).guests
-        changed = {guest: when for guest in self.host.guests() if (when := _last_change(guest))}
-        if len(changed) >= most:
-            idlest = min(changed, key=changed.__getitem__)
-            if not make_room or time.time() - changed[idlest] < _IDLE_SECONDS:
-                raise QuotaError("This server is full. Ask whoever runs it, or try again later.")
-            self.remove(idlest)
+    def new_pass(self) -> str:
+        """It takes no place in the class until a browser comes back with it."""
         return self._signed(secrets.token_hex(12))
+
+    def admit(self, guest: Workspace, make_room: bool = False) -> None:
+        """Give a guest a place, unless they have one. `make_room` may drop an idle guest for it."""
+        if guest.root.exists():
+            return
+        with self.host.lock("guests"):
+            others = [other for other in self.host.guests() if other != guest]
+            if len(others) >= class_quotas(self.host).guests:
+                idlest = min(others, key=_place_expires)
+                if not make_room or time.time() < _place_expires(idlest):
+                    raise QuotaError(
+                        "This server is full. Ask whoever runs it, or try again later."
+                    )
+                self.remove(idlest)
+            guest.root.mkdir(parents=True, exist_ok=True)
 
     def workspace_of(self, held: str) -> Workspace | None:
         """For a guest's pass, or the teacher's secret. None for anything else."""
@@ -87,11 +96,12 @@ def tag_of(guest: Workspace) -> str:
     return guest.root.name[:4].upper()
 
 
-def _last_change(guest: Workspace) -> float:
-    """0 for a guest who has stored nothing."""
+def _place_expires(guest: Workspace) -> float:
+    """The time after which a full public demo may drop this guest."""
     with suppress(FileNotFoundError):
-        stored = (*guest.root.glob("datasets/*"), *guest.root.glob("runs/*"))
-        return max((folder.stat().st_mtime for folder in stored), default=0)
+        if stored := [*guest.root.glob("datasets/*"), *guest.root.glob("runs/*")]:
+            return max(folder.stat().st_mtime for folder in stored) + _IDLE_SECONDS
+        return guest.root.stat().st_mtime + _IDLE_SECONDS_WITH_NOTHING_STORED
     return 0
 
 

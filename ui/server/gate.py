@@ -1,8 +1,12 @@
 """Every request passes here first, the pages' websocket included."""
 
+import html
+from pathlib import Path
+from string import Template
+
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
@@ -14,6 +18,7 @@ from ui.server import access
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _COOKIE_SECONDS = {access.GUEST_COOKIE: 90 * 24 * 3600, access.TEACHER_COOKIE: 12 * 3600}
 _NOT_SHARED = "This app serves only its own computer. Start it with --share to let others in."
+_NOTICE = Template(Path(__file__).with_name("notice.html").read_text(encoding="utf-8"))
 
 
 class Gate:
@@ -39,42 +44,40 @@ def _for_one_person(request: HTTPConnection) -> Response | None:
     """A proxy or a tunnel would hand the owner's workspace to whoever came through it."""
     is_remote = request.client and not access.is_loopback(request.client.host)
     if is_remote or any(name in request.headers for name in _FORWARDING):
-        return PlainTextResponse(_NOT_SHARED, 403)
+        return _notice(_NOT_SHARED, 403)
     return None
 
 
 def _for_a_class(request: HTTPConnection) -> Response | None:
     """The answer in place of the app's, if there is one."""
     room, path = access.room(), request.scope["path"]
-    door, _, secret = path.strip("/").partition("/")
+    section, _, secret = path.strip("/").partition("/")
     workspace = access.admitted(request.cookies)
     query = request.scope["query_string"].decode("latin-1")
-    if door == "teach":
-        return (
-            _enter(request, "/class", access.TEACHER_COOKIE, secret)
-            if room.workspace_of(secret) == room.host
-            else _refuse()
-        )
-    if door == "leave":
+    if section == "teach":
+        if room.workspace_of(secret) != room.host:
+            return _notice(access.SHUT_OUT, 403)
+        return _enter(request, "/class", access.TEACHER_COOKIE, secret)
+    if section == "leave":
         return _enter(request, "/", access.TEACHER_COOKIE, "")
-    if door == "join" or not workspace:
-        is_invited = door == "join" and room.is_code(secret)
-        is_page = request.scope.get("method") == "GET" and "." not in door and "/" not in path[1:]
-        if not is_invited and (access.needs_code() or not (is_page or door == "join")):
-            return _refuse()
+    if section == "join" or not workspace:
+        is_invited = section == "join" and room.is_code(secret)
+        is_page = (
+            request.scope.get("method") == "GET" and "." not in section and "/" not in path[1:]
+        )
+        if not is_invited and (access.needs_code() or not (is_page or section == "join")):
+            return _notice(access.SHUT_OUT, 403)
         target = f"/train?{query}" if query else "/"
+        if workspace:
+            return RedirectResponse(target, 303)
+        return _enter(request, target, access.GUEST_COOKIE, room.new_pass())
+    if workspace.is_guest:
         try:
-            return (
-                RedirectResponse(target, 303)
-                if workspace
-                else _enter(
-                    request, target, access.GUEST_COOKIE, room.admit(not access.needs_code())
-                )
-            )
+            room.admit(workspace, make_room=not access.needs_code())
         except QuotaError as error:
-            return PlainTextResponse(str(error), 503)
+            return _notice(str(error), 503)
     # Streamlit's own media addresses belong to no one. The app keeps nothing there.
-    if door == "media" or path.startswith("/_stcore/metrics"):
+    if section == "media" or path.startswith("/_stcore/metrics"):
         return PlainTextResponse("There is nothing here.", 404)
     if request.scope.get("method") in ("POST", "PUT") and (quotas := quotas_of(workspace)):
         length = request.headers.get("content-length", "")
@@ -91,5 +94,6 @@ def _enter(request: HTTPConnection, target: str, cookie: str, held: str) -> Resp
     return response
 
 
-def _refuse() -> Response:
-    return PlainTextResponse(access.SHUT_OUT, 403)
+def _notice(text: str, status: int) -> Response:
+    """A whole page, since a phone shows plain text too small to read."""
+    return HTMLResponse(_NOTICE.substitute(text=html.escape(text)), status)
