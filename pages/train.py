@@ -2,10 +2,12 @@ import streamlit as st
 
 from ui import first_steps, session
 from ui.train import augmentation_view, network_view, run_list, run_view, settings_form, sweep_view
-from ui.train.draft import Draft
+from ui.train.draft import Draft, follow_class_link
 from ui.train.state import TrainTab
 from ui.widgets import chart, errors
 
+with st.container():
+    follow_class_link()
 run = session.current_run()
 dataset = session.current_dataset()
 if dataset is None and run is None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from classifier import api
+from classifier.classroom import handouts
 from classifier.data.sources.samples import DEFAULT_SAMPLE
 from classifier.data.store.dataset import Dataset
 from classifier.jobs.queue import activity
@@ -11,9 +12,13 @@ from ui import session
 from ui.train.draft import Draft
 
 
-def use_sample() -> Dataset:
-    with session.progress_bar() as progress:
-        sample = api.load_dataset(DEFAULT_SAMPLE, workspace=session.workspace(), progress=progress)
+def use_sample(name: str = DEFAULT_SAMPLE) -> Dataset:
+    """A student gets the teacher's copy where there is one, since the rest of it is their exam."""
+    workspace = session.workspace()
+    sample = handouts.in_place_of_sample(workspace, name)
+    if not sample:
+        with session.progress_bar() as progress:
+            sample = api.load_dataset(name, workspace=workspace, progress=progress)
     session.DATASET.set(sample.id)
     return sample
 

@@ -23,6 +23,7 @@ from classifier.jobs.queue import active_runs
 from classifier.runs.run import Run, find_run, list_runs
 from ui.server import access
 from ui.widgets import errors
+from ui.widgets.text import literal
 
 Value = TypeVar("Value")
 PageTab = TypeVar("PageTab", bound="Tab")
@@ -72,6 +73,7 @@ class _Memory:
     page: str = ""
     parameters: dict[Parameter, str] = field(default_factory=dict)
     widget_keys: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
     results: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
 
@@ -83,6 +85,18 @@ def enter(page: str) -> None:
         memory.widget_keys.clear()  # A widget starts afresh on each page, even under the same key.
     for parameter in (DATASET, RUN):
         parameter.get()  # Every page's address has both, so a refresh anywhere keeps them.
+    while memory.notices:
+        st.toast(literal(memory.notices.pop(0)), icon=":material/info:", duration="long")
+
+
+def notify(text: str) -> None:
+    """Say something when a page is next drawn. A toast would be lost in a rerun."""
+    state(_Memory).notices.append(text)
+
+
+def forget() -> None:
+    st.session_state.clear()
+    st.query_params.clear()
 
 
 def bind(
@@ -198,8 +212,19 @@ def menu(
 
 
 def uploader(label: str, **options: Any) -> Any:
+    """`st.file_uploader`, which for a guest gives no files if together they pass the limit."""
     quotas = quotas_of(workspace())
-    return st.file_uploader(label, max_upload_size=quotas.upload_mb if quotas else None, **options)
+    files = st.file_uploader(label, max_upload_size=quotas.upload_mb if quotas else None, **options)
+    # The browser checks each file by itself.
+    megabytes = sum(file.size for file in files) / 2**20 if isinstance(files, list) else 0
+    if quotas and megabytes > quotas.upload_mb:
+        st.error(
+            f"These files come to {megabytes:,.1f} MB, and an upload can be at most "
+            f"{quotas.upload_mb:,} MB here. Remove some, or use smaller pictures.",
+            icon=":material/error:",
+        )
+        return []
+    return files
 
 
 def remembered(name: str, version: object, make: Callable[[], Value]) -> Value:

@@ -3,13 +3,16 @@
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 
 from classifier.core.errors import DatasetError
 from classifier.core.workspace import Workspace
 from classifier.data import importing
+from classifier.data.sources import opening
+from classifier.data.sources.samples import SAMPLES
 from classifier.data.store import splits
 from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
-from classifier.data.store.pack import Pack
+from classifier.data.store.pack import Pack, digest_of
 from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan
 
 
@@ -41,6 +44,28 @@ def hand_out(dataset: Dataset) -> Dataset:
 
 def list_handouts(host: Workspace) -> list[Dataset]:
     return list_datasets(host.handouts)
+
+
+def linked_dataset(workspace: Workspace, handout_id: str) -> Dataset | None:
+    """What a link for the class opens: the handout, or for the teacher its original."""
+    handout = find_dataset(workspace.handouts, handout_id)
+    if not handout:
+        return None
+    return find_dataset(workspace, handout.id if workspace.is_guest else handout.about.origin or "")
+
+
+def in_place_of_sample(workspace: Workspace, sample: str) -> Dataset | None:
+    """The handout whose test images this sample would give away to a guest, if there is one."""
+    for exam in list_datasets(workspace.exams) if workspace.is_guest else []:
+        if not _sample_digests(sample).isdisjoint(exam.snapshot.by_digest):
+            return find_dataset(workspace, exam.about.origin or "")
+    return None
+
+
+@cache
+def _sample_digests(sample: str) -> frozenset[str]:
+    with opening.open_path(SAMPLES[sample].path) as source:
+        return frozenset(digest_of(file.read()) for file in source.files)
 
 
 def exam_for(workspace: Workspace, handout_id: str) -> Dataset | None:

@@ -49,6 +49,14 @@ def submission_of(guest: Workspace, handout_id: str) -> Submission | None:
     return None
 
 
+def name_of(guest: Workspace) -> str:
+    """The name on a student's newest submission, or "" if they have made none."""
+    with suppress(StorageError, FileNotFoundError):
+        if files := list(guest.root.glob(_file(guest, "*").name)):
+            return Submission.read(max(files, key=lambda file: file.stat().st_mtime_ns)).student
+    return ""
+
+
 def standings(host: Workspace, handout_id: str) -> list[tuple[str, Submission]]:
     """Best first, each with its student's tag."""
     found = [(tag_of(g), sent) for g in host.guests() if (sent := submission_of(g, handout_id))]

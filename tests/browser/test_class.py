@@ -93,8 +93,9 @@ def test_a_lesson_from_handing_out_to_ending_with_students_kept_apart(visit, sha
     open_tab(teacher, "Leaderboard")
     expect(teacher.get_by_role("row", name="<b>first</b>")).to_contain_text("100.0%")
     go(ann, "Class")
-    ann.get_by_text("I want to delete all").click()
     press(ann, "Delete my data")
+    press(ann, "Delete it all for good")
+    expect(ann.get_by_text("submissions are deleted")).to_be_visible()
     wait_for(lambda: not run.folder.exists())
     assert ann.request.get(f"/{picture}").status == 404
 

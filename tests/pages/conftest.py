@@ -14,7 +14,7 @@ from classifier.jobs.dispatcher import Dispatcher
 from classifier.runs.run import list_runs
 from tests.builders import QUICK, train_here
 from ui import shell
-from ui.server import lifespan
+from ui.server import access, lifespan
 
 
 class CallableRunner(app_test.LocalScriptRunner):
@@ -46,6 +46,19 @@ def visit(workspace, monkeypatch):
     with patch_config_options({"server.address": "127.0.0.1"}):
         yield visit
     lifespan.dispatcher.cache_clear()
+
+
+@pytest.fixture
+def sign_in(workspace, monkeypatch):
+    """Shares the server. `sign_in("ann")` is a student, and `sign_in()` is the teacher."""
+    monkeypatch.setenv("CNN_WORKBENCH_SHARE", "code")
+
+    def sign_in(name=None):
+        own = workspace.guest(name) if name else workspace
+        monkeypatch.setattr(access, "admitted", lambda cookies: own)
+        return own
+
+    return sign_in
 
 
 @pytest.fixture(scope="session")

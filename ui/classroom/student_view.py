@@ -40,7 +40,12 @@ def _submit() -> None:
             format_func=lambda key: f"{runs[key].name} · {percent(runs[key].validation_accuracy)}",
             key="run_to_submit",  # Without one, a run that finishes meanwhile would be picked.
         )
-        name = st.text_input("Your name, for the leaderboard", max_chars=MAX_NAME_LENGTH)
+        name = st.text_input(
+            "Your name, for the leaderboard",
+            leaderboard.name_of(workspace),
+            max_chars=MAX_NAME_LENGTH,
+            key="student_name",
+        )
         if st.form_submit_button("Submit", type="primary"):
             with errors.shown(), session.progress_bar() as progress:
                 leaderboard.submit(runs[run_id], name, progress)
@@ -57,12 +62,24 @@ def _own_data() -> None:
     used, allowed = quotas.used_bytes(workspace) / 1e6, quotas.class_quotas(workspace).disk_mb
     st.write(
         "Your pictures and runs are kept on this server, for this browser alone. In the app, your "
-        "teacher sees only your runs' names while they are queued, and what you submit."
+        "teacher sees only your runs' names while they are queued, and the name and runs that you "
+        "submit."
     )
     st.write(f"There, you are student **{tag_of(workspace)}**.")
     st.progress(min(used / allowed, 1.0), f"{used:,.0f} of {allowed:,} MB used")
-    sure = st.checkbox("I want to delete all my datasets, runs and submissions for good")
-    if st.button("Delete my data", icon=":material/delete:", disabled=not sure):
-        access.room().remove(workspace)
-        st.session_state.clear()
-        st.switch_page("pages/explore.py")
+    if st.button("Delete my data", icon=":material/delete:"):
+        _confirm_deletion()
+
+
+@st.dialog("Delete your data?")
+def _confirm_deletion() -> None:
+    st.write("All your datasets, runs and submissions will be deleted. This can't be undone.")
+    with st.container(horizontal=True):
+        if st.button("Delete it all for good", type="primary"):
+            workspace = session.workspace()
+            access.room().remove(workspace)
+            session.forget()
+            session.notify("Your datasets, runs and submissions are deleted.")
+            st.rerun()
+        if st.button("Keep it"):
+            st.rerun()

@@ -12,6 +12,7 @@ from classifier.core import markup, quotas
 from classifier.core.errors import StorageError
 from classifier.core.markup import tag
 from classifier.core.text import count, percent
+from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import list_datasets
 from classifier.jobs import queue
 from ui import session
@@ -36,7 +37,7 @@ def joining() -> None:
     with words:
         st.write("Students scan this, or open the link. Each gets a private workspace.")
         st.html(tag("div", access.join_url(), cls="wb-verdict"))
-        st.write(f"{count(len(session.workspace().guests()), 'student')} so far.")
+        _students_so_far()
         if "//localhost:" in access.public_url():
             st.warning("Only this computer can open that link. Start the app with --url.")
         elif not access.public_url().startswith("https:"):
@@ -46,6 +47,11 @@ def joining() -> None:
             )
         bases_view.fetch_ahead()
         st.html(tag("a", "Leave teacher mode in this browser", href="leave", cls="wb-button"))
+
+
+@st.fragment(run_every=2)
+def _students_so_far() -> None:
+    st.subheader(f"{count(len(session.workspace().guests()), 'student')} so far", anchor=False)
 
 
 def handing_out() -> None:
@@ -64,7 +70,7 @@ def handing_out() -> None:
     ]
     for dataset in (*given, *own):
         with st.container(horizontal=True, border=True, vertical_alignment="center"):
-            badge = " :green-badge[Handed out]" * dataset.about.handed_out
+            badge = " :green-badge[Handed out]" if dataset.about.handed_out else ""
             st.markdown(f"**{literal(dataset.name)}**{badge}", width="stretch")
             if not dataset.about.handed_out:
                 hand_out = errors.callback(partial(handouts.hand_out, dataset))
@@ -87,11 +93,18 @@ def queue_of_runs() -> None:
     st.write(f"{count(len(runs), 'run')} training or waiting. Students take turns.")
     for run in runs:
         with suppress(StorageError), st.container(horizontal=True, vertical_alignment="center"):
-            who = f"Student {tag_of(run.workspace)}" if run.workspace.is_guest else "You"
-            facts = f"{who} · {run.state} · {run.settings.planned_epochs} epochs"
+            epochs = count(run.settings.planned_epochs, "epoch")
+            facts = f"{_who(run.workspace)} · {run.state} · {epochs}"
             st.html(tag("div", tag("b", run.name), tag("div", facts, cls="wb-note")))
             stop = errors.callback(partial(queue.stop, run, "Your teacher stopped this run."))
             st.button("Stop", key=f"stop_{run.folder}", icon=":material/stop:", on_click=stop)
+
+
+def _who(workspace: Workspace) -> str:
+    if not workspace.is_guest:
+        return "You"
+    name = leaderboard.name_of(workspace)
+    return f"{name} ({tag_of(workspace)})" if name else f"Student {tag_of(workspace)}"
 
 
 @st.fragment(run_every=3)
@@ -121,8 +134,11 @@ def limits_and_ending() -> None:
     limits, ending = st.columns(2, gap="medium")
     with limits, st.form("quotas"):
         stored = quotas.class_quotas(workspace)
+        # Without keys, each save would replace the fields, and the next entry would be lost.
         values = {
-            name: st.number_input(title, 1, 100_000, max(round(getattr(stored, name)), 1))
+            name: st.number_input(
+                title, 1, 100_000, max(round(getattr(stored, name)), 1), key=f"quota_{name}"
+            )
             for name, title in _QUOTA_TITLES.items()
         }
         if st.form_submit_button("Save the limits"):

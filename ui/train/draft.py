@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from classifier.classroom import handouts
 from classifier.core.errors import SettingsError
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import queue
@@ -18,6 +19,15 @@ from ui import session
 from ui.server import lifespan
 from ui.train.state import TrainTab
 from ui.widgets import errors
+
+
+def follow_class_link() -> None:
+    """Choose the dataset that a link from `Draft.as_query` names."""
+    if handout_id := st.query_params.pop("handout", ""):
+        if dataset := handouts.linked_dataset(session.workspace(), handout_id):
+            session.DATASET.set(dataset.id)
+        else:
+            st.warning("The dataset in this link was taken back or deleted. Pick another.")
 
 
 @dataclass
@@ -66,8 +76,6 @@ class Draft:
         presets.check(preset, changes)
         self.use_preset(preset)
         self.changes = changes
-        if st.query_params.pop("handout", self.dataset.id) != self.dataset.id:
-            raise SettingsError("The dataset in this link is no longer handed out. Pick another.")
 
     @property
     def settings(self) -> Settings:
