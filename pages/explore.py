@@ -29,7 +29,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     dataset_views.totals(dataset)
-    edits.undo_button(dataset)
+    edits.undo_and_redo(dataset)
 
 views = {
     ExploreTab.CLASSES: dataset_views.classes,

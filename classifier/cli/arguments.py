@@ -62,9 +62,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     )
     train.add_argument(
         "--keep-subfolders",
-        action="store_const",
-        const=True,
-        help="keep each subfolder of a class on one side of the split",
+        action=argparse.BooleanOptionalAction,
+        help="keep each subfolder of a class on one side of the split; default: where that leaves "
+        "validation near its share",
     )
     settings = train.add_argument_group("settings (each changes the preset and the config file)")
     for knob in Settings.knobs().values():

@@ -116,11 +116,10 @@ def _notes_on(dataset: Dataset) -> Iterator[str]:
     for name in dataset.classes:
         if not dataset.counts["train"].get(name):
             yield f"'{name}' has no training images, so it can't be learnt. Check its spelling."
-    for name in dataset.snapshot.split_facts.broken_classes:
-        yield (
-            f"'{name}' is one group of look-alikes, so it had to be split. Its validation score "
-            "will be too high."
-        )
+    facts = dataset.snapshot.split_facts
+    if facts.kept_together:
+        yield facts.kept_together
+    yield from facts.warnings
 
 
 def _continue(arguments: Namespace, progress: Progress) -> Output:

@@ -18,6 +18,7 @@ from classifier.data.checks.duplicates import FINGERPRINT, mark_duplicates
 from classifier.data.layout.placement import Corrections, Layout, understand
 from classifier.data.sources.opening import Source, with_checksums
 from classifier.data.store import splits
+from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import pixel_cache
@@ -140,7 +141,8 @@ class StagedImport:
             label, split = layout.placed.get(path, (None, None))
             images.append(replace(self.records[path], id=number, label=label, source_split=split))
         images = mark_duplicates(images, pixel_cache(self.pack, FINGERPRINT))
-        contents = Contents(images=splits.assign(images, plan), plan=plan, skipped=layout.skipped)
+        images = splits.assign(mark_clips(images, self.pack), plan)
+        contents = Contents(images=images, plan=plan, skipped=layout.skipped)
         origin = _origin(self._source_key, corrections, plan)
         about = About(name=name, created=datetime.now(UTC), credit=self._credit, origin=origin)
         return publish(self._workspace, self._folder, contents, about)

@@ -1,11 +1,8 @@
 import json
 import shutil
-from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import classifier
 from classifier.core import images
@@ -13,7 +10,6 @@ from classifier.core.errors import StorageError
 from classifier.core.images import InputSpec
 from classifier.data.sources.samples import SAMPLES
 from classifier.data.store.dataset import list_datasets
-from classifier.data.store.splits import choose_validation
 from tests.builders import encoded, in_folders, noise, write
 
 SPEC = InputSpec(16, "rgb", "squash")
@@ -41,28 +37,6 @@ def test_a_given_validation_folder_is_used_or_held_out(tmp_path):
     held_out = classifier.load_dataset(folder, hold_out=True)
     assert {image.path for image in held_out.images("test")} == given_paths
     assert held_out.counts["validation"] == {"a": 1, "b": 1}
-
-
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(
-    st.lists(st.tuples(st.sampled_from("abcd"), st.integers(0, 25).map(str)), min_size=2),
-    st.floats(0.05, 0.5),
-    st.integers(0, 9),
-)
-def test_every_class_is_on_both_sides_whatever_the_groups(items, share, seed):
-    labels, groups = zip(*items, strict=True)
-    taken = Counter(labels[n] for n in choose_validation(labels, groups, share, seed))
-    for label, size in Counter(labels).items():
-        assert min(1, size - 1) <= taken[label] < size
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.integers(1, 6), min_size=2, max_size=40), st.integers(0, 9))
-def test_groups_stay_whole_when_they_can(sizes, seed):
-    groups = [str(number) for number, size in enumerate(sizes) for _ in range(size)]
-    chosen = choose_validation(["a"] * len(groups), groups, 0.2, seed)
-    sides = {(group, position in chosen) for position, group in enumerate(groups)}
-    assert len(sides) == len(sizes)
 
 
 def test_a_dataset_outlives_its_source_and_is_imported_once(tmp_path, workspace):

@@ -51,10 +51,54 @@ def test_edits_persist_undo_in_order_and_leave_the_source_alone(shapes, shapes_f
     assert {path: path.read_bytes() for path in shapes_folder.rglob("*.png")} == source_before
 
 
-def test_an_edit_barely_moves_the_split(shapes):
-    before = {image.id for image in shapes.images("validation")}
-    Editor(shapes).exclude(shapes.images("train")[:1])
-    assert len(before ^ {image.id for image in shapes.images("validation")}) <= 2
+def test_undo_refuses_a_stale_version_and_redo_lasts_until_the_next_edit(shapes):
+    editor, states = Editor(shapes), [shapes.contents]
+    editor.exclude(shapes.images("train")[:1])
+    seen = shapes.version
+    states.append(shapes.contents)
+    add(shapes, "disc", ["new.png"])
+    states.append(shapes.contents)
+    with pytest.raises(DatasetError, match="edited somewhere else"):
+        editor.undo(seen)
+    for step, state in [(editor.undo, 1), (editor.undo, 0), (editor.redo, 1), (editor.redo, 2)]:
+        step(shapes.version)
+        assert shapes.contents == states[state]
+    assert shapes.pack.read(shapes.contents.images[-1]) == encoded(noise("new.png"))
+    editor.undo()
+    editor.undo()
+    editor.add_class("other")  # As many edits as when it was seen, but not the same one.
+    with pytest.raises(DatasetError, match="edited somewhere else"):
+        editor.undo(seen)
+    with pytest.raises(DatasetError, match="no undone edit"):
+        editor.redo()
+
+
+def test_moving_an_excluded_image_restores_it_to_its_split(shapes):
+    image = shapes.images("validation")[0]
+    Editor(shapes).exclude([image])
+    Editor(shapes).relabel([image], "frame")
+    moved = shapes.contents.images[image.id]
+    assert (moved.label, moved.excluded, moved.split) == ("frame", False, "validation")
+
+
+def test_taught_images_always_train_and_teaching_again_relabels(shapes):
+    def teach(label, files):
+        with open_uploads((name, io.BytesIO(content)) for name, content in files.items()) as source:
+            assert Editor(shapes).teach(source, label) == []
+
+    before = shapes.contents.images
+    photos = {f"{n}.png": encoded(noise(n)) for n in range(12)}
+    for name, content in photos.items():
+        teach("disc", {name: content})
+    teach("frame", photos)
+    assert [i.split for i in shapes.contents.images[:150]] == [i.split for i in before]
+    held_out = shapes.images("test")[0]
+    teach("frame", {"again.png": shapes.pack.read(held_out)})
+    for seed in range(3):
+        images = shapes.contents.images
+        taught = [(i.label, i.split) for i in (images[held_out.id], *images[150:])]
+        assert taught == [("frame", "train")] * 13
+        Editor(shapes).resplit(seed=seed)
 
 
 def test_the_source_is_imported_afresh_once_its_dataset_was_edited(shapes, shapes_folder):
@@ -76,6 +120,9 @@ def test_a_dataset_built_by_hand(workspace):
         "bad": "The file is empty. Copy o",
     }
     assert dataset.counts["validation"] == {"apples": 2, "pears": 1}
+    assert dataset.contents.skipped == skipped
+    add(dataset, "pears", [], bad=encoded(noise("bad")))
+    assert [file.path for file in dataset.contents.skipped] == ["a0.png"]
     for image in dataset.snapshot.images:
         assert dataset.pack.read(image) == encoded(noise(image.path))
 
@@ -99,7 +146,7 @@ def test_a_tiny_burst_does_not_become_all_of_validation(workspace):
     for numbers in (range(60), range(60, 63)):
         bursts.add(dataset, "wave", [encoded(noise(number)) for number in numbers])
     assert (dataset.counts["validation"], dataset.snapshot.split_facts.broken_classes) == (
-        {"wave": 13},
+        {"wave": 15},
         ["wave"],
     )
     with pytest.raises(DatasetError, match="renamed or removed"):

@@ -123,7 +123,7 @@ def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -
                     draft.copy_from(run)
                     draft.start()
                     st.switch_page("pages/train.py")
-            edits.undo_button(dataset)
+            edits.undo_and_redo(dataset)
         elif dataset.id != run.info.dataset_id:
-            edits.undo_button(dataset)
+            edits.undo_and_redo(dataset)
     picker.show(cells, key)

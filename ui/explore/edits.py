@@ -1,13 +1,13 @@
 """What every way of editing a dataset shares: undo, a selection's actions, and adding images."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from classifier.core import markup
 from classifier.core.text import count
 from classifier.data.sources.opening import Source
-from classifier.data.store.dataset import Dataset
+from classifier.data.store.dataset import Dataset, Version
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import ImageRecord
 from ui import session
@@ -15,16 +15,22 @@ from ui.widgets import errors
 from ui.widgets.text import literal
 
 
-def undo_button(dataset: Dataset) -> None:
-    editor = Editor(dataset)
-    if editor.can_undo:
+def undo_and_redo(dataset: Dataset) -> None:
+    editor, version = Editor(dataset), dataset.version
+
+    def button(label: str, action: str, step: Callable[[Version], None]) -> None:
         st.button(
-            f"Undo: {literal(dataset.contents.last_edit or '')}",
-            key=f"undo_{dataset.id}_{dataset.contents.edits}",  # A double click undoes once.
+            label,
+            key=f"{action}_{hash(version)}",  # A double click counts once.
             type="tertiary",
-            icon=":material/undo:",
-            on_click=errors.callback(editor.undo),
+            icon=f":material/{action}:",
+            on_click=errors.callback(lambda: step(version)),
         )
+
+    if editor.can_undo:
+        button(f"Undo: {literal(dataset.contents.last_edit or '')}", "undo", editor.undo)
+    if editor.can_redo:
+        button("Redo", "redo", editor.redo)
 
 
 def selection_actions(

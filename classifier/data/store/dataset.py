@@ -10,14 +10,16 @@ from classifier.core.images import InputSpec
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.layout.names import SPLITS, Split, natural_order
-from classifier.data.store import splits
 from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import About, Contents, ImageRecord
 from classifier.data.store.rows import Rows
+from classifier.data.store.split_facts import SplitFacts, describe
 
 ABOUT_FILE = "dataset.json"
 CONTENTS_FILE = "contents.json"
+
+Version = tuple[int, int, int]
 
 
 class Snapshot:
@@ -56,8 +58,8 @@ class Snapshot:
         return dict(grouped)
 
     @cached_property
-    def split_facts(self) -> splits.SplitFacts:
-        return splits.describe(self.images, self.contents.plan)
+    def split_facts(self) -> SplitFacts:
+        return describe(self.images, self.contents.plan)
 
     @cached_property
     def counts(self) -> dict[Split, Counter[str]]:
@@ -126,11 +128,24 @@ class Dataset:
         return len(self.counts["train"]) > 1 and bool(self.counts["validation"])
 
     def check_trainable(self) -> None:
-        if not self.is_trainable:
-            raise DatasetError(
-                f"'{self.name}' needs at least two classes, with two or more images each. "
-                "Add images to it on the Explore page."
-            )
+        if self.is_trainable:
+            return
+        classes = self.classes
+        fix = "Add images to it on the Explore page."
+        if not classes:
+            lack = "it has no labelled images"
+        elif len(classes) == 1:
+            lack = f"it has only '{classes[0]}'"
+        elif len(self.counts["train"]) < 2:
+            lack = "fewer than two classes have training images"
+        else:
+            lack = "no image is left for validation"
+        if len(classes) > 1 and self.snapshot.split_facts.mendable_classes:
+            fix = "Press Split again on the Explore page."
+        raise DatasetError(
+            f"'{self.name}' needs at least two classes, with two or more images each, "
+            f"but {lack}. {fix}"
+        )
 
     def check_editable(self) -> None:
         if self.about.handed_out:
@@ -150,7 +165,7 @@ class Dataset:
         self.workspace.discard(self.folder)
 
     @property
-    def version(self) -> tuple[int, int, int]:
+    def version(self) -> Version:
         """Changes with every edit."""
         try:
             facts = (self.folder / CONTENTS_FILE).stat()
@@ -169,7 +184,7 @@ class Dataset:
 
 
 @lru_cache(maxsize=48)
-def _slot(folder: Path) -> dict[tuple[int, int, int], Snapshot]:
+def _slot(folder: Path) -> dict[Version, Snapshot]:
     """Holds a dataset's latest snapshot, under the version of the file that it came from."""
     return {}
 

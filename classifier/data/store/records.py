@@ -41,6 +41,20 @@ class ImageRecord:
     excluded: bool = False
     burst: str = ""
     """Shared by the frames of one recording from a camera, which are in order."""
+    clip: str | None = None
+    """Shared by files that are consecutive frames. Empty for others, and None until examined."""
+    taught: bool = False
+    """Added to correct a model, so it always trains."""
+    last_split: Split | None = None
+    """Where an excluded image was, and returns to."""
+
+    @property
+    def is_used(self) -> bool:
+        return bool(self.label) and not self.excluded
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
 
 
 class SplitPlan(BaseModel):
@@ -50,8 +64,11 @@ class SplitPlan(BaseModel):
     seed: int = 0
     hold_out: bool = False
     """Keep the source's validation folder for testing, and carve validation from training."""
-    keep_subfolders: bool = False
-    """Keep each subfolder of a class (one part, one patient, one sitting) on one side."""
+    keep_subfolders: bool | None = None
+    """Keep each subfolder of a class (one part, one patient, one sitting) on one side.
+
+    None does so unless validation would take far more than its share.
+    """
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         try:

@@ -1,146 +1,226 @@
-"""A seeded, stratified split that keeps copies and look-alikes on one side."""
+"""A seeded, stratified split that keeps related images on one side.
+
+`assign` makes a new split. `extend` follows an edit, and moves no image that has a side already.
+"""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from classifier.core.errors import DatasetError
-from classifier.data.layout.names import Split
+from classifier.data.layout.names import Split, natural_order
 from classifier.data.store.grouping import connect
 from classifier.data.store.records import ImageRecord, SplitPlan
 
 MIN_VALIDATION_SHARE, MAX_VALIDATION_SHARE = 0.05, 0.5
+# The most of a class that validation takes in order to keep a group whole.
+_MOST_FOR_LOOK_ALIKES = 2 / 3
+_MOST_FOR_SUBFOLDERS = 0.4
+
+Images = Sequence[ImageRecord]
+Sides = Sequence[Split | None]
 
 
-@dataclass(frozen=True)
-class SplitFacts:
-    source_has_validation: bool
-    carved: bool
-    """Whether any validation images were taken from the training ones."""
-    has_subfolders: bool
-    grouped_images: int
-    broken_classes: list[str]
-    """Classes with a group on both sides, because they had no other."""
-
-
-def assign(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
+def assign(images: Images, plan: SplitPlan) -> list[ImageRecord]:
     if not MIN_VALIDATION_SHARE <= plan.validation_share <= MAX_VALIDATION_SHARE:
         raise DatasetError(
             f"The validation share can't be {plan.validation_share}. "
             f"Choose from {MIN_VALIDATION_SHARE} to {MAX_VALIDATION_SHARE}."
         )
-    pool = _pool(images, plan)
-    labels = [image.label or "" for image in pool]
-    chosen = choose_validation(labels, _groups(pool, plan), plan.validation_share, plan.seed)
-    carved = {pool[position].id for position in chosen}
+    return [
+        replace(image, split=side, last_split=None)
+        if image.split != side or image.last_split
+        else image
+        for image, side in zip(images, new_sides(images, plan), strict=True)
+    ]
 
-    def split_of(image: ImageRecord) -> Split | None:
-        if image.excluded or not image.label:
+
+def extend(images: Images, plan: SplitPlan) -> list[ImageRecord]:
+    """Give a split to the images in use that lack one."""
+    if all(image.split or not image.is_used for image in images):
+        return list(images)
+    sides = _complete(images, [image.split for image in images], plan)
+    return [i if i.split == s else replace(i, split=s) for i, s in zip(images, sides, strict=True)]
+
+
+def new_sides(images: Images, plan: SplitPlan) -> Sides:
+    return _complete(images, [None] * len(images), plan)
+
+
+def _complete(images: Images, known: Sides, plan: SplitPlan) -> Sides:
+    ours = pool_positions(images, plan)
+    pool = [images[position] for position in ours]
+    division = _Division(pool, ["train" if images[p].taught else known[p] for p in ours], plan)
+    divided = dict(zip(ours, division.complete(), strict=True))
+
+    def side_of(position: int, image: ImageRecord) -> Split | None:
+        if not image.is_used:
             return None
+        if side := divided.get(position) or known[position]:
+            return side
         if image.source_split == "validation" and plan.hold_out:
             return "test"
-        return "validation" if image.id in carved else image.source_split or "train"
+        return image.source_split
 
-    splits = map(split_of, images)
-    return [i if i.split == s else replace(i, split=s) for i, s in zip(images, splits, strict=True)]
-
-
-def describe(images: Sequence[ImageRecord], plan: SplitPlan) -> SplitFacts:
-    pool = _pool(images, plan)
-    groups = _groups(pool, plan)
-    sides = set(zip(groups, (image.split for image in pool), strict=True))
-    broken = {
-        image.label or ""
-        for image, group in zip(pool, groups, strict=True)
-        if image.split == "validation" and (group, "train") in sides
-    }
-    return SplitFacts(
-        source_has_validation=any(image.source_split == "validation" for image in images),
-        carved=bool(pool),
-        has_subfolders=any(_subfolders(pool)),
-        grouped_images=sum(size for size in Counter(groups).values() if size > 1),
-        broken_classes=sorted(broken),
-    )
+    return [side_of(position, image) for position, image in enumerate(images)]
 
 
-def _pool(images: Sequence[ImageRecord], plan: SplitPlan) -> list[ImageRecord]:
-    """The images that are ours to divide. A source's own validation folder is respected."""
-    used = [image for image in images if image.label and not image.excluded]
-    given = not plan.hold_out and any(image.source_split == "validation" for image in used)
+def pool_positions(images: Images, plan: SplitPlan) -> list[int]:
+    """Of the images that are ours to divide. A source's own validation folder is respected."""
+    sources = {p: image.source_split for p, image in enumerate(images) if image.is_used}
+    given = not plan.hold_out and "validation" in sources.values()
     ours = (None,) if given else (None, "train")
-    return [image for image in used if image.source_split in ours]
+    return [position for position, source in sources.items() if source in ours]
 
 
-def _groups(pool: Sequence[ImageRecord], plan: SplitPlan) -> list[str]:
+def look_alike_groups(pool: Images) -> list[str]:
+    """For each image, a name that it shares with its copies and the other frames of its clip."""
     # Before a still camera every burst looks alike, and together they couldn't be divided.
-    groups = [image.burst or image.scene for image in pool]
-    if not plan.keep_subfolders:
-        return groups
-    inside = zip(groups, _subfolders(pool), strict=True)
-    joined = connect((group, f"/{folder}") for group, folder in inside if folder)
-    return [joined.get(group, group) for group in groups]
+    return _joined([image.burst or image.scene for image in pool], [i.clip for i in pool])
 
 
-def _subfolders(pool: Sequence[ImageRecord]) -> list[str]:
-    """For each image, the folder that sets it apart from most of its class."""
-    folders = [image.path.rpartition("/")[0] for image in pool]
+def subfolders(pool: Images) -> list[str]:
+    """For each image, the folder that sets it apart from most of its class, if any does."""
+    # Images that were added later have paths from elsewhere, and are compared among themselves.
+    places = [(image.folder, image.source_split) for image in pool]
     # Relabelled images come from another class's folder, which is no subfolder of this one.
-    owners: dict[str, Counter[str | None]] = defaultdict(Counter)
-    for (folder, label), size in Counter(
-        zip(folders, (i.label for i in pool), strict=True)
-    ).items():
-        owners[folder][label] = size
+    sizes = Counter(zip(places, (image.label for image in pool), strict=True))
+    owners = {place: label for (place, label), _ in reversed(sizes.most_common())}
     by_class = defaultdict(list)
-    for folder, labels in owners.items():
+    for (folder, source), label in owners.items():
         if folder:
-            by_class[labels.most_common(1)[0][0]].append(folder.split("/"))
-    name_of: dict[str, str] = {}
-    for paths in by_class.values():
+            by_class[label, source].append(folder.split("/"))
+    name_of: dict[tuple[str, Split | None], str] = {}
+    for (_, source), paths in by_class.items():
         shared = takewhile(lambda level: len(set(level)) == 1, zip(*paths, strict=False))
         depth = len(list(shared))
-        name_of |= {"/".join(parts): "".join(parts[depth : depth + 1]) for parts in paths}
-    return [name_of.get(folder, "") for folder in folders]
+        name_of |= {("/".join(p), source): "".join(p[depth : depth + 1]) for p in paths}
+    return [name_of.get(place, "") for place in places]
 
 
-def choose_validation(
-    labels: Sequence[str], groups: Sequence[str], share: float, seed: int
-) -> set[int]:
-    """Positions for validation. Every class of two or more images lands on both sides."""
-    members: dict[str, list[int]] = defaultdict(list)
-    for position, group in enumerate(groups):
-        members[group].append(position)
-    # Ordered by a hash of the group, so that the order of the files changes nothing.
-    order = sorted(members, key=lambda group: hashlib.sha256(f"{seed}/{group}".encode()).digest())
-    sizes = Counter(labels)
-    wanted = {label: min(max(1, round(size * share)), size - 1) for label, size in sizes.items()}
-    taken: Counter[str] = Counter()
-    chosen: set[int] = set()
+def on_both_sides(groups: Sequence[str], sides: Sides) -> set[str]:
+    placed = list(zip(groups, sides, strict=True))
+    training = {group for group, side in placed if side == "train"}
+    return training.intersection(group for group, side in placed if side == "validation")
 
-    def take(positions: list[int], most: dict[str, int]) -> bool:
-        counts = Counter(labels[position] for position in positions)
-        if any(taken[label] + count > most[label] for label, count in counts.items()):
-            return False
-        taken.update(counts)
-        chosen.update(positions)
+
+def _joined(groups: list[str], links: Sequence[str | None]) -> list[str]:
+    """Merge the groups whose images share a link."""
+    pairs = {(group, f"/{link}") for group, link in zip(groups, links, strict=True) if link}
+    merged = connect(pairs)
+    return [merged.get(group, group) for group in groups]
+
+
+class _Division:
+    """Divides the images whose side is None. A class of two or more lands on both sides.
+
+    Whole subfolders are tried first. A class that they leave far short of its share tries its
+    innermost folders, then groups of look-alikes, and at last gives up its final images.
+    """
+
+    def __init__(self, pool: Images, sides: Sides, plan: SplitPlan) -> None:
+        self._pool, self._sides, self._plan = pool, list(sides), plan
+        self._labels = [image.label or "" for image in pool]
+        self._sizes = Counter(self._labels)
+        placed = Counter(label for label, side in zip(self._labels, sides, strict=True) if side)
+        held = [image for image, side in zip(pool, sides, strict=True) if side == "validation"]
+        self._taken = Counter(image.label or "" for image in held)
+        self._wanted = {label: self._share_of(size) for label, size in self._sizes.items()}
+        # New images give their own share, and don't make up for what earlier ones fell short.
+        self._quota = {
+            label: min(wanted, self._taken[label] + wanted - self._share_of(placed[label]))
+            for label, wanted in self._wanted.items()
+        }
+        # The end of a class's first burst stood in for validation, which still needs a whole one.
+        cut = on_both_sides([image.burst or image.clip or "" for image in pool], sides) - {""}
+        self._stand_ins = Counter(i.label for i in held if (i.burst or i.clip) in cut)
+
+    def complete(self) -> Sides:
+        short = {label for label, side in zip(self._labels, self._sides, strict=True) if not side}
+        for groups, most in self._levels():
+            if short:
+                self._take_groups(groups, most, short)
+            short = {label for label in short if 3 * self._taken[label] < self._wanted[label]}
+        for label in short:
+            self._take_last_images(label)
+        return [side or "train" for side in self._sides]
+
+    def _share_of(self, size: int) -> int:
+        if size < 2:
+            return 0
+        return min(max(1, round(size * self._plan.validation_share)), size - 1)
+
+    def _levels(self) -> list[tuple[list[str], float]]:
+        """Ways to group the images, coarsest first, each with the most that it may take."""
+        pool, alike = self._pool, look_alike_groups(self._pool)
+        levels = [(alike, _MOST_FOR_LOOK_ALIKES)]
+        if self._plan.keep_subfolders is not False and any(outer := subfolders(pool)):
+            most = _MOST_FOR_LOOK_ALIKES if self._plan.keep_subfolders else _MOST_FOR_SUBFOLDERS
+            inner = [i.folder if name else None for i, name in zip(pool, outer, strict=True)]
+            levels += [(_joined(alike, inner), most), (_joined(alike, outer), most)]
+        # A group that is on both sides already can't be kept whole, but its parts can.
+        parts, usable = [f"={image.picture}" for image in pool], []
+        for groups, most in levels:
+            broken = on_both_sides(groups, self._sides)
+            parts = [p if g in broken else g for g, p in zip(groups, parts, strict=True)]
+            usable.append((parts, most))
+        return usable[::-1]
+
+    def _take_groups(self, groups: Sequence[str], most: float, labels: set[str]) -> None:
+        waiting, side_of = defaultdict(list), {}
+        for position, (group, side) in enumerate(zip(groups, self._sides, strict=True)):
+            if side:
+                side_of[group] = side
+            else:
+                waiting[group].append(position)
+        all_but_one = {label: size - 1 for label, size in self._sizes.items()}
+        for group in waiting:
+            if side_of.get(group) == "validation":
+                self._take(waiting[group], all_but_one)
+
+        quota = {label: self._quota[label] for label in labels}
+        too_large = defaultdict(list)
+        # Ordered by a hash of the group, so that the order of the files changes nothing.
+        for group in sorted(waiting.keys() - side_of.keys(), key=self._shuffled):
+            if not self._take(waiting[group], quota):
+                for label in {self._labels[position] for position in waiting[group]}:
+                    too_large[label].append(waiting[group])
+
+        # Large groups can leave a class far short, so it overshoots with the smallest.
+        limits = {label: self._limit(label, most) for label in labels}
+        for label in sorted(labels):
+            if 2 * (self._taken[label] - self._stand_ins[label]) < self._wanted[label]:
+                for positions in sorted(too_large[label], key=len):
+                    if not self._sides[positions[0]] and self._take(positions, limits):
+                        break
+
+    def _limit(self, label: str, most: float) -> int:
+        if self._taken[label] > self._stand_ins[label]:
+            most = min(most, MAX_VALIDATION_SHARE)
+        return max(int(self._sizes[label] * most), self._wanted[label])
+
+    def _take_last_images(self, label: str) -> None:
+        """The end of a clip is less like the rest than frames from all along it would be."""
+        waiting = {
+            f"{image.path} {position}": position
+            for position, image in enumerate(self._pool)
+            if image.label == label and not self._sides[position]
+        }
+        last = natural_order(waiting)[self._taken[label] - self._wanted[label] :]
+        self._take([waiting[name] for name in last], self._wanted)
+
+    def _take(self, positions: list[int], limits: Mapping[str, int]) -> bool:
+        """Put all of them in validation, unless that takes a class over its limit."""
+        labels = [self._labels[position] for position in positions]
+        for label in set(labels):
+            if self._taken[label] + labels.count(label) > limits.get(label, 0):
+                return False
+        self._taken.update(labels)
+        for position in positions:
+            self._sides[position] = "validation"
         return True
 
-    left = [members[group] for group in order if not take(members[group], wanted)]
-
-    # Large groups can leave a class far short. Overshoot with the smallest, and failing that
-    # break one.
-    half = {label: max(size // 2, wanted[label]) for label, size in sizes.items()}
-    all_but_one = {label: size - 1 for label, size in sizes.items()}
-    for label in sorted(sizes):
-        if 2 * taken[label] >= wanted[label]:
-            continue
-        own = [g for g in left if g[0] not in chosen and any(labels[p] == label for p in g)]
-        most = half if taken[label] else all_but_one
-        if (
-            not any(take(g, most) for g in sorted(own, key=len))
-            and 3 * taken[label] < wanted[label]
-        ):
-            short = wanted[label] - taken[label]
-            take([p for g in own for p in g if labels[p] == label][-short:], all_but_one)
-    return chosen
+    def _shuffled(self, group: str) -> bytes:
+        return hashlib.sha256(f"{self._plan.seed}/{group}".encode()).digest()
