@@ -4,12 +4,12 @@ from ui import first_steps, session
 from ui.train import augmentation_view, network_view, run_list, run_view, settings_form, sweep_view
 from ui.train.draft import Draft, follow_class_link
 from ui.train.state import TrainTab
-from ui.widgets import chart, errors
+from ui.widgets import chart, errors, scrolling
 
 with st.container():
     follow_class_link()
-run = session.current_run()
 dataset = session.current_dataset()
+run = session.current_run()
 if dataset is None and run is None:
     st.title("Train", anchor=False)
     first_steps.no_dataset()
@@ -46,3 +46,5 @@ with stage, st.container(key="stage"):
             of_draft[tab](draft)
 
 chart.preload()
+if run and run.is_active:
+    scrolling.reveal("stage", run.id)

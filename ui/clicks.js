@@ -9,9 +9,24 @@ window.beforeClick ??= (event) => {
     // Such a number never reaches the server, which would train with the one before it.
     event.stopImmediatePropagation();
     mistyped.focus();
-  } else if (starts && innerWidth <= 640) {
-    // On a phone the curves are below the form, out of sight.
-    document.querySelector(".st-key-stage").scrollIntoView({ behavior: "smooth" });
+  } else if (event.target.closest('[data-testid="stSidebarNavLink"]')) {
+    // The menu of a narrow screen would stay open, over the page that was chosen.
+    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
   }
 };
 document.addEventListener("click", window.beforeClick, { capture: true });
+
+// For ui/widgets/scrolling.py.
+window.revealed ??= {};
+window.reveal = (key, occasion) => {
+  if (innerWidth > 640 || window.revealed[key] === occasion) return;
+  window.revealed[key] = occasion;
+  const container = document.querySelector(`.st-key-${key}`);
+  if (!container) return;
+  // Its contents are still arriving, and the page may be too short to scroll until they have.
+  const observer = new ResizeObserver(() => container.scrollIntoView({ behavior: "smooth" }));
+  observer.observe(container);
+  const stop = () => observer.disconnect();
+  setTimeout(stop, 3000);
+  document.addEventListener("pointerdown", stop, { once: true });
+};

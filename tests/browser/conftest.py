@@ -30,9 +30,14 @@ def server(browser, workspace):
 
 
 @pytest.fixture
-def page(browser, server):
+def screen():
+    return {"viewport": {"width": 1280, "height": 720}}
+
+
+@pytest.fixture
+def page(browser, server, screen):
     """Fails the test if a script throws, or the page asks for anything beyond the server."""
-    page = browser.new_page(viewport={"width": 1280, "height": 720}, base_url=server.url)
+    page = browser.new_page(base_url=server.url, **screen)
     page.set_default_timeout(TIMEOUT)
     faults = []
     page.on("pageerror", faults.append)

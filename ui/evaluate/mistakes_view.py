@@ -17,7 +17,7 @@ from ui import session
 from ui.explore import edits
 from ui.server import links
 from ui.train.draft import Draft
-from ui.widgets import errors, paging, picker
+from ui.widgets import errors, paging, picker, scrolling
 from ui.widgets.text import literal
 
 _PAGE_SIZE = 16
@@ -38,7 +38,7 @@ def show(run: Run, result: Evaluation) -> None:
             )
         picker.show_choice(tables.confusion(result, wanted), key)
         st.caption("Blue is right, and orange is wrong. Click a number to see its pictures.")
-    with pictures:
+    with pictures, st.container(key="cell_pictures"):
         answers, title = result.mistakes, "The most confident mistakes"
         if chosen:
             real, predicted = map(int, chosen.split(","))
@@ -47,6 +47,8 @@ def show(run: Run, result: Evaluation) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{title}**: {count(len(answers), 'image')}", width="stretch")
             shown = paging.page_of(answers, _PAGE_SIZE, key=f"{key}_{chosen}")
+        if chosen:
+            scrolling.reveal("cell_pictures", (key, chosen))
         if not (dataset := result.exam.dataset):
             st.html(
                 markup.table(
@@ -59,7 +61,7 @@ def show(run: Run, result: Evaluation) -> None:
         for answer in shown:
             if image := by_place.get((answer.digest, answer.path)):
                 now = "excluded" if image.excluded else image.label
-                since = [f"Now {now}"] * (now != answer.label)
+                since = [f"Now {now}"] if now != answer.label else []
                 cells[image.id] = tables.answer_figure(
                     links.thumbnail(dataset, image), answer, *since
                 )

@@ -1,4 +1,5 @@
-// The webcam: records bursts into classes, or shows live predictions. ui/camera.py escapes markup.
+// The webcam: records bursts into classes, or shows live predictions.
+// The markup that it is given is escaped already.
 
 const FRAME_SHORT_SIDE = 256;
 const RECORDING_GAP_MS = 100;

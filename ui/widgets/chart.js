@@ -1,4 +1,4 @@
-// Draws the figure that ui/chart.py sends, updating it in place.
+// Draws the figure that chart.py sends, updating it in place.
 
 const NARROW_PIXELS = 520;
 const charts = new WeakMap();
@@ -97,6 +97,8 @@ function create(parent, data) {
   plot.onpointermove = ({ clientX, clientY }) => {
     chart.pointer = { clientX, clientY, bubbles: true };
   };
+  // Plotly would turn a swipe into a zoom. Kept from it, a swipe scrolls and a tap is a click.
+  plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   plot.onpointerleave = () => (chart.pointer = null);
   plot.onpointerdown = () => {
     chart.dragging = true;
