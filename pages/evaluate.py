@@ -19,9 +19,8 @@ if not run.has_model:
     st.stop()
 
 tab, body = session.tabs(list(EvaluateTab))
-if tab in (EvaluateTab.SCORES, EvaluateTab.MISTAKES):
-    with header:
-        result = scores_view.chosen_evaluation(run)
+with header:
+    result = scores_view.chosen_evaluation(run)
 with body:
     match tab:
         case EvaluateTab.SCORES:

@@ -49,6 +49,7 @@ def no_model(doing: str) -> None:
 
 def wait_for(run: Run) -> None:
     st.write("This model is training. It will appear here when it is ready.")
+    session.choose_run(run.id)  # So that Train shows this one.
     _progress(run)
     st.page_link("pages/train.py", label="Watch it train", icon=":material/monitoring:")
 

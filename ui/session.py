@@ -83,6 +83,8 @@ def enter(page: str) -> None:
     if memory.page != page:
         memory.page = page
         memory.widget_keys.clear()  # A widget starts afresh on each page, even under the same key.
+    if RUN.get() and not DATASET.get():  # A link may name only the run.
+        choose_run(RUN.get())
     for parameter in (DATASET, RUN):
         parameter.get()  # Every page's address has both, so a refresh anywhere keeps them.
     while memory.notices:
@@ -131,6 +133,10 @@ class Tab(Enum):
     def open(self) -> None:
         self.parameter().set(self.name.lower())
 
+    @property
+    def is_open(self) -> bool:
+        return self.parameter().get() == self.name.lower()
+
 
 def tabs(
     choices: Sequence[PageTab], default: PageTab | None = None
@@ -166,6 +172,14 @@ def current_run() -> Run | None:
     return find_run(workspace(), RUN.get()) or next(iter(runs()), None)
 
 
+def choose_run(run_id: str) -> None:
+    """Choose its dataset too, if that is still there, so that the pages agree."""
+    RUN.set(run_id)
+    run = find_run(workspace(), run_id)
+    if run and find_dataset(workspace(), run.info.dataset_id):
+        DATASET.set(run.info.dataset_id)
+
+
 def dataset_picker(current: Dataset, **options: Any) -> None:
     names = {
         each.id: f"{each.name} (from the teacher)" if each.about.handed_out else each.name
@@ -183,7 +197,7 @@ def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run 
     """The chosen run, or the key of one of the `others`."""
     names = {run.id: _title(run) for run in choices} | dict(others)
     key = RUN.get() if RUN.get() in names else next(iter(names))
-    menu(RUN, "Model", names, key, label_visibility="collapsed", width=400)
+    menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed", width=400)
     return next((run for run in choices if run.id == key), key)
 
 
@@ -203,11 +217,18 @@ def _title(run: Run) -> str:
 
 
 def menu(
-    parameter: Parameter, label: str, names: Mapping[str, str], current: str, **options: Any
+    parameter: Parameter,
+    label: str,
+    names: Mapping[str, str],
+    current: str,
+    on_change: Callable[[str], None] | None = None,
+    **options: Any,
 ) -> None:
     """A select box that sets a parameter. `names` has the caption of each value."""
     # Without a new version, the browser would keep showing a caption from before a rename.
-    binding = bind(f"menu_{parameter.name}", current, parameter.set, (current, names[current]))
+    binding = bind(
+        f"menu_{parameter.name}", current, on_change or parameter.set, (current, names[current])
+    )
     st.selectbox(label, list(names), format_func=names.__getitem__, **binding, **options)
 
 

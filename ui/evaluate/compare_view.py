@@ -79,7 +79,7 @@ def _table(runs: Sequence[Run]) -> None:
         letters = exam_letters(runs, split)  # type: ignore[arg-type]
         is_unfair |= any(letters)
         marked = (
-            percent(score) + f" (images {letter})" * bool(letter)
+            f"{percent(score)} (images {letter})" if letter else percent(score)
             for score, letter in zip(scores, letters, strict=True)
         )
         rows.append([f"{split.title()} accuracy", *marked])

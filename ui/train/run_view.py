@@ -6,7 +6,7 @@ import streamlit as st
 
 from classifier.core.markup import tag
 from classifier.core.text import count, duration, percent
-from classifier.data.store.dataset import find_dataset
+from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.evaluation.advice import read_curves
 from classifier.jobs import queue
 from classifier.runs.events import SAVING, History
@@ -26,6 +26,10 @@ _EXAMS = {
 }
 
 
+def _dataset_of(run: Run) -> Dataset | None:
+    return find_dataset(run.workspace, run.info.dataset_id)
+
+
 def show(run: Run | None) -> None:
     if run is None:
         st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
@@ -40,12 +44,13 @@ def show(run: Run | None) -> None:
 def show_advice(run: Run) -> None:
     for advice in read_curves(run):
         icon = ":material/check_circle:" if advice.kind == "healthy" else ":material/lightbulb:"
-        st.markdown(f"{icon} {advice.reading}" + f" **{advice.remedy}**" * bool(advice.remedy))
+        remedy = f" **{advice.remedy}**" if advice.remedy else ""
+        st.markdown(f"{icon} {advice.reading}{remedy}")
 
 
 def copy_settings(run: Run) -> None:
     """Put a run's settings, and its dataset if that is still there, into the form."""
-    dataset = find_dataset(run.workspace, run.info.dataset_id) or session.current_dataset()
+    dataset = _dataset_of(run) or session.current_dataset()
     if dataset and dataset.is_trainable:
         session.DATASET.set(dataset.id)
         Draft.of_session(dataset, None).copy_from(run)
@@ -105,11 +110,13 @@ def _progress(run: Run, history: History) -> None:
 
 def _result(run: Run, outcome: Outcome) -> None:
     manifest, message = run.manifest, literal(outcome.message)
+    state = outcome.state.capitalize()
     if outcome.state in ("finished", "stopped"):
+        badge = "" if outcome.message.startswith(state) else f":green-badge[{state}] "
         kept = f" The model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
-        st.markdown(f":green-badge[{outcome.state.capitalize()}] {message}{kept}")
+        st.markdown(f"{badge}{message}{kept}")
     else:
-        st.error(f"**{outcome.state.capitalize()}.** {message}", icon=":material/error:")
+        st.error(f"**{state}.** {message}", icon=":material/error:")
     if not manifest:
         return
     scores = {"validation": manifest.validation_accuracy, "test": manifest.test_accuracy}
