@@ -29,14 +29,17 @@ CASES = (
 
 def main() -> None:
     os.environ.update(ENVIRONMENT)
-    from classifier.training import own_cnn, session
+    from classifier.models.cnn.learner import warm_up
+    from classifier.training import session
     from classifier.training.fit import fit
 
-    own_cnn.warm_up()
+    warm_up()
     steps: list[float] = []
     spent = {"validation": 0.0, "loop": 0.0}
 
-    def timed_fit(learner: Any, training: Any, validation: Any, *rest: Any) -> Any:
+    def timed_fit(learner: Any, *rest: Any) -> Any:
+        validation = learner.validation
+
         def timing(call: Callable[..., Any], note: Callable[[Any, float], None]) -> Any:
             def timed_call(first: Any, *others: Any) -> Any:
                 began = time.perf_counter()
@@ -49,12 +52,12 @@ def main() -> None:
         def note_validation(examples: Any, seconds: float) -> None:
             spent["validation"] += seconds if examples is validation else 0
 
-        learner.measure(validation)  # Compiling happens once, whoever asks first.
+        learner.logits(validation)  # Compiling happens once, whoever asks first.
         learner.step = timing(learner.step, lambda _, seconds: steps.append(seconds))
-        learner.measure = timing(learner.measure, note_validation)
-        return timing(fit, lambda _, s: spent.update(loop=s))(learner, training, validation, *rest)
+        learner.logits = timing(learner.logits, note_validation)
+        return timing(fit, lambda _, s: spent.update(loop=s))(learner, *rest)
 
-    vars(own_cnn)["fit"] = timed_fit
+    vars(session)["fit"] = timed_fit
     table = Table("Overhead", "Dataset", "Preset", "Bare step", "Overhead")
     for name, preset, epochs in CASES:
         steps.clear()

@@ -50,7 +50,9 @@ def whole_process(archive: Path, home: Path, *flags: object) -> tuple[float, cla
 def errors_by_seed(run: classifier.Run) -> tuple[float, float]:
     """Mean validation and held-out errors."""
     runs = [
-        classifier.train(run.dataset(), run.info.preset, base=run.settings.base, seed=s)
+        classifier.train(
+            run.dataset(), run.info.preset, base=run.settings.model_dump()["base"], seed=s
+        )
         for s in SEEDS
     ]
     return (

@@ -19,6 +19,7 @@ import classifier
 from benchmarks.common import Table, scratch
 from benchmarks.harness import Server, chromium, enter, press, settle
 from classifier.models import presets
+from classifier.models.kinds import design
 
 REPEATS = 5
 
@@ -118,7 +119,7 @@ def main() -> None:
     table = Table("Responsiveness", "Wait", "Median", "Worst", "Target")
     with scratch() as home, chromium() as browser:
         dataset = classifier.load_dataset(archive, workspace=classifier.Workspace(home))
-        spec = presets.resolve("cnn", dataset, {}).input
+        spec = design(presets.resolve("cnn", dataset, {}), len(dataset.classes)).input
         dataset.pixels(list(dataset.snapshot.by_digest), spec)
 
         launches = []

@@ -52,7 +52,7 @@ def ours(data: object, *flags: object) -> tuple[float, Any]:
         report["training"] = run.files.outcome.stat().st_mtime - run.info.created.timestamp()
         report["share"], dataset = run.settings.training_share, run.dataset()
         shutil.rmtree(run.folder)
-        report["expected"] = expected_seconds(dataset, run.settings)
+        report["expected"] = expected_seconds(dataset, run.model)
     return seconds, report
 
 

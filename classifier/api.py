@@ -27,7 +27,7 @@ from classifier.models import presets
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import BASES
 from classifier.runs import projects
-from classifier.runs.examples import example_pixels
+from classifier.runs.examples import training_data
 from classifier.runs.run import Run, open_run
 from classifier.runs.run import list_runs as _list_runs
 
@@ -97,13 +97,13 @@ def train(
 
     Ctrl-C stops the run and keeps its best model.
     """
-    presets.check(preset, settings)
+    typical = presets.check(preset, settings)
     with launcher or LocalLauncher() as launcher:
-        launcher.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
+        launcher.warm(typical.trains_on_tensorflow)  # It loads while images are read.
         if not isinstance(data, Dataset):
             data = load_dataset(data, workspace=workspace, progress=progress)
         run = queue.submit(data, presets.resolve(preset, data, settings), preset, name)
-        return _see_through(run, launcher, progress)
+        return _train_and_wait(run, launcher, progress)
 
 
 def resume(
@@ -116,9 +116,9 @@ def resume(
     """Train a finished, stopped or interrupted run for more epochs, and wait for it."""
     run = _run(run, workspace)
     with LocalLauncher() as launcher:
-        launcher.warm(not run.settings.is_pretrained)
+        launcher.warm(run.settings.trains_on_tensorflow)
         queue.resume(run, epochs)
-        return _see_through(run, launcher, progress)
+        return _train_and_wait(run, launcher, progress)
 
 
 def load_run(run: str, *, workspace: Workspace | None = None) -> Run:
@@ -216,10 +216,10 @@ def _run(run: Run | str, workspace: Workspace | None) -> Run:
     return load_run(run, workspace=workspace) if isinstance(run, str) else run
 
 
-def _see_through(run: Run, launcher: LocalLauncher, progress: Progress) -> Run:
+def _train_and_wait(run: Run, launcher: LocalLauncher, progress: Progress) -> Run:
     try:
-        if not run.settings.is_pretrained:
-            example_pixels(run, progress)  # While TensorFlow loads.
+        if run.settings.trains_on_tensorflow:
+            training_data(run, progress).pixels(run.model.input)  # While TensorFlow loads.
         _wait(run, launcher, progress)
     except KeyboardInterrupt:
         queue.stop(run)

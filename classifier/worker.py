@@ -29,7 +29,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if "tensorflow" in sys.argv:
         with suppress(Exception):  # The task meets the same error, and reports it.
-            import_module("classifier.training.own_cnn").warm_up()
+            import_module("classifier.models.cnn.learner").warm_up()
 
     if not (request := sys.stdin.read()):
         return  # Whoever warmed this worker has gone.
@@ -66,16 +66,17 @@ def _answer(replies: TextIO, task: str, workspace: Workspace, arguments: list[st
         reply("progress", what, done, total)
 
     try:
-        if task == "prepare":
-            from classifier.models.pretrained.keras_base import prepare
+        match task, arguments:
+            case "prepare", names:
+                for name in names:
+                    BaseFiles(workspace, BASES[name]).prepare(progress)
+            case "rebuild", [run_id]:
+                run = open_run(workspace, run_id)
+                run.model.rebuild(run.files, workspace, progress)
+            case "export", [run_id, format]:
+                from classifier.exporting.build import build
 
-            for name in arguments:
-                prepare(BaseFiles(workspace, BASES[name]), progress)
-        else:
-            from classifier.exporting.build import build
-
-            run_id, format = arguments
-            build(open_run(workspace, run_id), format, progress)
+                build(open_run(workspace, run_id), format, progress)
     except Exception as error:
         log = workspace.root / "worker.log"
         with suppress(OSError):

@@ -11,7 +11,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 model, rest = st.columns([3, 2], gap="medium")
 with rest:
     export_view.project(run)
-    if run and not run.settings.is_pretrained:
+    if run:
         export_view.code(run)
 with model:
     if not run:

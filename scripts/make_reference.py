@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.models.pretrained.catalog import BASES
-from classifier.models.settings import BASE_SIDE
 
 EVERY = 12
 """Only every so many values are kept."""
@@ -18,7 +17,7 @@ EVERY = 12
 
 def picture() -> NDArray[np.uint8]:
     """Rings and waves, the same on every computer."""
-    y, x = np.mgrid[:BASE_SIDE, :BASE_SIDE]
+    y, x = np.mgrid[:192, :192]
     waves = [np.sin(np.hypot(x - 60, y - 80) / 5), np.sin(x / 9 + y / 23), np.cos(x * y / 900)]
     return np.asarray(np.round(127 + 120 * np.stack(waves, axis=-1)), np.uint8)
 
@@ -34,7 +33,7 @@ def main() -> None:
     found = {}
     torch.set_grad_enabled(False)
     for name, base in BASES.items():
-        if base.plan:
+        if base.family.has_imagenet_head:
             model = timm.create_model(f"hf-hub:{base.repository}", pretrained=True).eval()
             values = {
                 "features": model.forward_features(pixels).mean((2, 3)),

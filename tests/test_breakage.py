@@ -130,7 +130,7 @@ def test_a_full_disk_loses_nothing(trained, workspace, shapes_folder, tmp_path):
 
 
 @pytest.mark.parametrize("declared", [SMALL.size, 1000])
-def test_a_base_s_download_is_cut_short(declared, workspace, monkeypatch):
+def test_a_base_s_download_is_cut_short(declared, workspace, monkeypatch, tmp_path):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(200)
@@ -147,6 +147,9 @@ def test_a_base_s_download_is_cut_short(declared, workspace, monkeypatch):
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{hub.server_port}/{{repo_id}}/{{revision}}/{{filename}}"
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", address)
+        monkeypatch.setattr(
+            "huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path)
+        )  # Not the user's.
         monkeypatch.setattr("time.sleep", lambda seconds: None)  # Between the library's retries.
         files = BaseFiles(workspace, SMALL)
         with pytest.raises(WorkbenchError, match=r"try again|retry"):
@@ -185,12 +188,10 @@ def test_a_damaged_preview_or_export_is_made_again(trained, workspace, tmp_path)
     assert export_here(run, "tflite", tmp_path / "second").check.agreement == 1
 
 
-def test_a_damaged_model_says_so_and_continuing_mends_it(trained, workspace, shapes_folder):
+def test_a_damaged_model_is_made_again_from_its_weights(trained, workspace, shapes_folder):
     spoil((run := copy_of(trained, workspace)).files.body(0))
-    with pytest.raises(WorkbenchError, match=r"damaged.*Continue the run"):
-        classifier.predict(run, shapes_folder / "test")
-    queue.resume(run, 1)
-    assert len(classifier.predict(train_here(run), shapes_folder / "test")) == 30
+    photos = shapes_folder / "test"
+    assert classifier.predict(run, photos) == classifier.predict(trained, photos)
 
 
 def test_a_damaged_run_is_named_and_hides_no_other(trained, workspace):

@@ -26,9 +26,9 @@ from classifier.inference.predictions import predictions_csv
 from classifier.inference.predictor import Predictor
 from classifier.jobs import queue
 from classifier.models import litert
-from classifier.models.architecture import design
-from classifier.models.cnn.keras_model import build_plain, to_body
-from classifier.models.pretrained.head import Head, softmax
+from classifier.models.cnn.keras_model import KerasGraph, to_body
+from classifier.models.pretrained.head import Head
+from classifier.models.softmax import softmax
 from tests.builders import (
     QUICK,
     copy_of,
@@ -211,25 +211,23 @@ def test_the_heatmap_finds_the_deciding_patch_and_needs_the_weights(
     }
     run = train_here(classifier.load_dataset(write(tmp_path / "patches", files)), preset, **changes)
     predictor = Predictor.of(run)
-    if head := predictor.model.head:
+    if preset == "fast":
+        head = predictor.model.head
         scrambled = replace(
             predictor.model,
             head=Head([random.normal(size=w.shape).astype("f") for w in head.weights]),
         )
     else:
-        network = design(run.settings, 2)
-        body = litert.Network(to_body(network, build_plain(network).get_weights()))
+        network = run.model.architecture
+        body = litert.Network(to_body(network, KerasGraph(network).model.get_weights()))
         scrambled = replace(predictor.model, bodies=[body])
 
     misses, changed = [], []
     for content, spot in (patched(random, marked=True) for _ in range(8)):
         pixels = predictor.pixels_of(content)
-        heat, other = (
-            inside.heatmap(m, inside.look(m, pixels).grids, 0, 48)
-            for m in (predictor.model, scrambled)
-        )
+        heat, other = (inside.heatmap(m, pixels, 0) for m in (predictor.model, scrambled))
         misses.append(
-            np.abs(np.divide(np.unravel_index(heat.argmax(), heat.shape), 48) - spot).max()
+            np.abs(np.divide(np.unravel_index(heat.argmax(), heat.shape), len(pixels)) - spot).max()
         )
         changed.append(np.abs(heat - other).mean() / heat.mean())
     assert np.mean(np.array(misses) < 0.17) >= 7 / 8  # The patch reaches 0.125 from its centre.

@@ -3,25 +3,30 @@ import pytest
 
 from classifier.core.errors import SettingsError
 from classifier.data.store.profile import Profile
-from classifier.models.architecture import check_memory, design
 from classifier.models.augmentation import augment
+from classifier.models.cnn.settings import Block, CnnSettings, Dense
+from classifier.models.kinds import design
+from classifier.models.layers import check_memory
 from classifier.models.presets import PRESETS
-from classifier.models.settings import Block, Dense, Settings
+from classifier.models.pretrained.settings import PretrainedSettings
 from ui.train.settings_form import SECTIONS
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"epochs": 0}, "'epochs' can't be 0.*greater than or equal to 1"),
+        ({"epochs": 0}, "'epochs' can't be 0. Choose a whole number from 1 to 1,000"),
         ({"epoch": 3}, "Did you mean 'epochs'"),
         ({"learning_rate": float("nan")}, "'learning_rate' can't be nan"),
-        ({"blocks": [{}, {"padding": "full"}]}, "'blocks 2 padding'.*'same' or 'valid'"),
+        ({"blocks": [{}, {"padding": "full"}]}, "'blocks 2 padding'.*Choose from same, valid"),
+        ({"zoom": "a lot"}, "'zoom' can't be 'a lot'. Choose a number from 0 to 0.5"),
+        ({"blocks": []}, "'blocks' takes a list of 1 to 10 layers"),
+        ({"dense": [7]}, "'dense' takes a list of 0 to 4 layers"),
     ],
 )
 def test_bad_settings_are_explained(changes, message):
     with pytest.raises(SettingsError, match=message):
-        Settings().changed(changes)
+        CnnSettings().changed(changes)
 
 
 @pytest.mark.parametrize(
@@ -35,9 +40,9 @@ def test_bad_settings_are_explained(changes, message):
     ],
 )
 def test_impossible_networks_are_explained(changes, message):
-    settings = Settings().changed(changes)
+    settings = CnnSettings().changed(changes)
     with pytest.raises(SettingsError, match=message):
-        check_memory(design(settings, 3), settings.batch_size)
+        check_memory(design(settings, 3).architecture, settings.batch_size)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -45,14 +50,18 @@ def test_impossible_networks_are_explained(changes, message):
 @pytest.mark.parametrize("side", [1, 28, 47, 64, 100, 4000])
 def test_every_preset_fits_every_dataset(preset, sizes, side):
     settings = PRESETS[preset].settings_for(Profile(sizes, side, grey=False))
-    assert design(settings, len(sizes)).shape in [(len(sizes),), (1,)]
+    assert design(settings, len(sizes)).architecture.shape in [(len(sizes),), (1,)]
 
 
 def test_every_setting_has_help_and_a_place_in_the_form():
-    assert all(knob.help for group in (Settings, Block, Dense) for knob in group.knobs().values())
+    assert all(
+        knob.help
+        for group in (CnnSettings, PretrainedSettings, Block, Dense)
+        for knob in group.knobs().values()
+    )
     folded = [name for _, names in SECTIONS.values() for name in names]
     assert sorted([*folded, "epochs", "batch_size", "learning_rate"]) == sorted(
-        Settings.model_fields
+        CnnSettings.model_fields | PretrainedSettings.model_fields
     )
 
 
@@ -61,7 +70,7 @@ def copies(**changes):
     image = np.full((41, 41, 1), 60, np.uint8)
     image[19:22, 29:32] = 160
     batch = np.repeat(image[None], 300, axis=0)
-    changed, orientations = augment(batch, Settings().changed(changes), np.random.default_rng(0))
+    changed, orientations = augment(batch, CnnSettings().changed(changes), np.random.default_rng(0))
     assert (batch == image).all()
     return changed[..., 0].astype(float), orientations
 

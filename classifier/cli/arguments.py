@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from classifier.models.settings import Knob, Settings
+from classifier.models.cnn.settings import CnnSettings
+from classifier.models.pretrained.settings import PretrainedSettings
+from classifier.models.settings import Knob
+
+KNOBS = CnnSettings.knobs() | PretrainedSettings.knobs()
 
 _DATA_HELP = "a folder, a zip or tar archive, or the bundled sample 'fashion-mnist'"
 _RUN_HELP = "a run's id or name"
@@ -67,7 +71,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         "validation near its share",
     )
     settings = train.add_argument_group("settings (each changes the preset and the config file)")
-    for knob in Settings.knobs().values():
+    for knob in KNOBS.values():
         _add_setting(settings, knob)
 
     resume = command("continue", "train a run for more epochs")

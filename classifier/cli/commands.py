@@ -9,19 +9,18 @@ from dataclasses import astuple
 from typing import Any
 
 from classifier import api
+from classifier.cli.arguments import KNOBS
 from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import ProgressBars, printable, table
-from classifier.core.errors import ImageError
+from classifier.core.errors import ExportError, ImageError
 from classifier.core.text import count
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import lookup
 from classifier.data.store.dataset import Dataset
-from classifier.exporting.script import keras_script
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
-from classifier.models.settings import Settings
 from classifier.runs.run import runs_on, unopened_runs
 
 Output = tuple[Any, str]
@@ -81,11 +80,11 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
     changes = read_settings(arguments.config) if arguments.config else {}
     in_file = str(changes.pop("preset", presets.DEFAULT_PRESET))
     preset = arguments.preset or in_file
-    flags = {name: getattr(arguments, name) for name in Settings.knobs()}
+    flags = {name: getattr(arguments, name) for name in KNOBS}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    presets.check(preset, changes)
+    typical = presets.check(preset, changes)
     with LocalLauncher() as launcher:
-        launcher.warm(not presets.PRESETS[preset].is_pretrained)  # It loads while images are read.
+        launcher.warm(typical.trains_on_tensorflow)  # It loads while images are read.
         dataset = api.load_dataset(
             arguments.data,
             validation_share=arguments.validation_share,
@@ -180,8 +179,8 @@ def _export(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _code(arguments: Namespace, progress: Progress) -> Output:
-    run = api.load_run(arguments.run)
-    script = keras_script(run.settings, len(run.classes))
+    if not (script := api.load_run(arguments.run).model.keras_script()):
+        raise ExportError("The script is for an own CNN. Pick a run that has no pretrained base.")
     return {"script": script}, script.rstrip()
 
 

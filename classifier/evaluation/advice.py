@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from classifier.core.text import count
-from classifier.models.settings import Settings
 from classifier.runs.events import Point
 from classifier.runs.run import Run
 
@@ -25,7 +24,7 @@ class Advice(NamedTuple):
 
 def read_curves(run: Run) -> list[Advice]:
     history, manifest = run.history, run.manifest
-    if run.settings.fine_tune_stages and manifest:  # The outcome tells how fine-tuning ended.
+    if len(run.model.phases()) > 1 and manifest:  # The outcome tells how fine-tuning ended.
         history.points = [point for point in history.points if point.epoch <= manifest.epoch]
     trained, validated = history.curve("train", True), history.curve("validation", True)
     found = []
@@ -55,38 +54,31 @@ def _is_unsteady(run: Run, points: list[Point], epochs: list[Point]) -> bool:
 
 def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
     last, lowest = validated[-1], min(validated, key=lambda point: point.loss)
-    gap, pretrained = trained.accuracy - last.accuracy, run.settings.is_pretrained
+    gap = trained.accuracy - last.accuracy
     scores = f"{trained.accuracy:.0%} on its training images and {last.accuracy:.0%} on validation"
     if (manifest := run.manifest) and manifest.epoch != last.epoch:
         scores += " in its last epoch"
     turned = last.loss > 1.2 * lowest.loss + 0.05
     if gap > _WIDE_GAP or (turned and gap > _WIDE_GAP / 2):
-        since = f", and its validation loss has risen since epoch {lowest.epoch:.0f}" * turned
+        if turned:
+            scores += f", and its validation loss has risen since epoch {lowest.epoch:.0f}"
+        is_share = run.settings.training_share < 1
+        more = "raise the Share of training images" if is_share else "add pictures"
         return Advice(
             "overfitting",
-            f"It is overfitting, or learning its pictures by heart: it scores {scores}{since}.",
-            _against_overfitting(run.settings),
+            f"It is overfitting, or learning its pictures by heart: it scores {scores}.",
+            _any_of([*run.settings.against_overfitting(), more]),
         )
     if max(trained.accuracy, last.accuracy) < _WELL_LEARNT:
         return Advice(
             "underfitting",
             f"It is underfitting: it has not learnt even what it was shown, scoring {scores}.",
-            "Raise Epochs or the Learning rate, or lower Regularisation."
-            if pretrained
-            else "Raise Epochs or the Learning rate, add Filters, or try the preset fast.",
+            _any_of(run.settings.against_underfitting()),
         )
     return Advice("healthy", f"What it learnt carries over to new pictures: it scores {scores}.")
 
 
-def _against_overfitting(settings: Settings) -> str:
-    """Only what the run has not tried."""
-    untried = {
-        "raise Regularisation": settings.is_pretrained,
-        "raise Dropout": not settings.is_pretrained and settings.head_dropout < 0.5,
-        "turn on Flip and Zoom": not settings.moves_images,
-        "turn on Stop early": not settings.is_pretrained and not settings.early_stopping,
-    }
-    more = "raise the Share of training images" if settings.training_share < 1 else "add pictures"
-    steps = [step for step, is_open in untried.items() if is_open]
-    sentence = ", ".join([*steps, "or " * bool(steps) + more])
+def _any_of(steps: list[str]) -> str:
+    *earlier, last = steps
+    sentence = ", ".join([*earlier, f"or {last}"]) if earlier else last
     return f"{sentence[0].upper()}{sentence[1:]}."

@@ -4,25 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from classifier.data.layout.names import Split
-from classifier.models.settings import Block, Dense, Group, Settings
+from classifier.models.settings import Settings
 from classifier.runs.run import Run
 
 
 def titled_settings(settings: Settings) -> dict[str, Any]:
-    """Those that count for this kind of run, with each layer's spelt out."""
-
-    def titled(group: Group, prefix: str = "") -> dict[str, Any]:
-        return {
-            f"{prefix}{knob.title.lower() if prefix else knob.title}": getattr(group, name)
-            for name, knob in group.knobs().items()
-            if prefix or settings.applies(name)
-        }
-
-    found = titled(settings)
-    lists: dict[str, Sequence[Block | Dense]] = {"Block": settings.blocks, "Dense": settings.dense}
-    for noun, layers in lists.items():
-        for number, layer in enumerate(layers if settings.applies("blocks") else (), start=1):
-            found |= titled(layer, f"{noun} {number} ")
+    """Every setting by its title, with each layer's spelt out."""
+    found = {knob.title: getattr(settings, name) for name, knob in settings.knobs().items()}
+    for list_name, kind in settings.lists().items():
+        for number, layer in enumerate(getattr(settings, list_name), start=1):
+            for name, knob in kind.knobs().items():
+                found[f"{kind.__name__} {number} {knob.title.lower()}"] = getattr(layer, name)
     return found
 
 
@@ -34,7 +26,7 @@ def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
         for run in runs
     ]
     table = {title: [own.get(title) for own in each] for settings in each for title in settings}
-    if len({run.settings.is_pretrained for run in runs}) > 1:  # Few settings are in common.
+    if len({type(run.settings) for run in runs}) > 1:  # Few settings are in common.
         table = {title: row for title, row in table.items() if None not in row or title == "Base"}
     return {title: values for title, values in table.items() if len(set(values)) > 1}
 

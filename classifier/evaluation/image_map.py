@@ -8,7 +8,6 @@ from sklearn.manifold import TSNE
 
 from classifier.core.threads import Progress
 from classifier.inference.exams import outputs_for
-from classifier.models.pretrained.catalog import parts_of
 from classifier.models.scaling import Scaling
 from classifier.runs.records import Example
 from classifier.runs.run import Run
@@ -28,7 +27,7 @@ def image_map(run: Run, progress: Progress) -> list[Place]:
     rows = outputs_for(
         run, run.dataset(), [example.digest for example in examples], progress
     ).embedding
-    widths = [base.features for base in parts_of(run.settings.base)] or [rows.shape[1]]
+    widths = [base.features for base in run.model.bases] or [rows.shape[1]]
     rows = Scaling.fit(rows, widths, length=1)(rows)
     progress("Laying out the map", 0, 0)
     rows = PCA(min(30, *rows.shape), random_state=0).fit_transform(rows)

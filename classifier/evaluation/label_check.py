@@ -1,20 +1,21 @@
 """Likely wrong labels: images whose label disagrees with what all the other images teach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
+from classifier.core.images import InputSpec
 from classifier.core.threads import Progress
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.inference.exams import outputs_for
-from classifier.models import presets
-from classifier.models.pretrained.catalog import LARGE, parts_of
-from classifier.models.pretrained.features import feature_cache, features, shared_bases
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.catalog import LARGE
+from classifier.models.pretrained.features import feature_cache, features
 from classifier.models.scaling import Scaling
-from classifier.models.settings import Settings
 from classifier.runs.run import Run
 
 MIN_CLASS_SIZE = 5
@@ -32,18 +33,25 @@ class Suspect:
     """By how much that class beats the label. Above 0, the label lost."""
 
 
-def judge_of(run: Run) -> Settings | None:
-    """With the base whose features are used: it has never seen a label. None for the run's own."""
-    dataset = run.dataset()
-    base = run.settings.base if run.settings.is_pretrained else LARGE.name
-    settings = presets.resolve("fast", dataset, {"base": base, "resize": run.settings.resize})
+class Judge(NamedTuple):
+    """Pretrained bases, whose features have never seen the dataset's labels."""
+
+    bases: list[BaseFiles]
+    input: InputSpec
+
+
+def judge_of(run: Run) -> Judge | None:
+    """None if there is no base at hand, so that the run's own features have to serve."""
+    dataset, bases = run.dataset(), run.model.bases or (LARGE,)
+    spec = replace(run.model.input, size=max(base.input_side for base in bases), color="rgb")
+    judge = Judge([BaseFiles(run.workspace, base) for base in bases], spec)
     digests = [image.digest for image in dataset.snapshot.images if image.label]
     is_at_hand = all(
         files.is_ready
-        and len(feature_cache(dataset, files, settings, 0).lacks(digests)) <= _MOST_NEW_FEATURES
-        for files in shared_bases(run.workspace, settings)
+        and len(feature_cache(dataset, files, spec).lacks(digests)) <= _MOST_NEW_FEATURES
+        for files in judge.bases
     )
-    return settings if is_at_hand else None
+    return judge if is_at_hand else None
 
 
 def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
@@ -52,9 +60,9 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
     dataset.check_trainable()
     images = [image for image in dataset.snapshot.images if image.label]
     digests, classes = [image.digest for image in images], dataset.classes
-    if settings := judge_of(run):
-        rows = features(dataset, digests, settings, progress)
-        widths = [base.features for base in parts_of(settings.base)]
+    if judge := judge_of(run):
+        rows = features(dataset, digests, judge.bases, judge.input, progress)
+        widths = [files.base.features for files in judge.bases]
     else:
         rows = outputs_for(run, dataset, digests, progress).embedding
         widths = [rows.shape[1]]
@@ -79,7 +87,7 @@ def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
     """
     rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
     targets = np.eye(classes, dtype=np.float32)[labels]
-    # Classes get an equal say, or a small one would lose every vote.
+    # Classes are weighted equally, or a small one would never win.
     sample_weights = (len(labels) / classes / np.bincount(labels)[labels]).astype(np.float32)[
         :, None
     ]

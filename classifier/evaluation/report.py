@@ -27,7 +27,8 @@ def as_html(run: Run, result: Evaluation) -> str:
         tag(
             "p",
             f"Trained on {info.dataset_name} with the preset {info.preset}, on "
-            f"{info.created.astimezone():%d %B %Y}. It has {info.parameters:,} parameters.",
+            f"{info.created.astimezone():%d %B %Y}. "
+            f"It has {run.model.architecture.parameters:,} parameters.",
         ),
         tag("h2", "Scores"),
         *(tag("p", sentence) for sentence in result.describe()),

@@ -15,9 +15,7 @@ from classifier.data.store.dataset import find_dataset
 from classifier.exporting import keras_file, saved_model, tfjs, tflite
 from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
 from classifier.exporting.formats import FORMATS, Check
-from classifier.exporting.whole import whole_model
 from classifier.inference.predictor import Predictor
-from classifier.models.pretrained.catalog import parts_of
 from classifier.runs.run import Run
 from classifier.runs.scores import decide
 
@@ -33,7 +31,8 @@ def build(run: Run, format: str, progress: Progress) -> None:
     chosen, target = FORMATS[format], cache_folder(run, format)
     module = _MODULES[chosen.runtime]
     progress("Building the model", 0, 0)
-    model, folder = whole_model(run, progress), run.workspace.new_scratch()
+    model = run.model.to_keras(run.files, Predictor.of(run).temperature, run.workspace, progress)
+    folder = run.workspace.new_scratch()
     try:
         progress(f"Writing it as {chosen.title}", 0, 0)
         if chosen.quantised:
@@ -57,9 +56,8 @@ def build(run: Run, format: str, progress: Progress) -> None:
 def _quantise(run: Run, model: Any, path: Path, progress: Progress) -> Check:
     """To 8 bits where that changes hardly a label, and otherwise to 16."""
     run.dataset()  # Raises if it is gone: random pixels can't show what quantising costs.
-    # The mobile networks' activations have ranges that 8 bits can't hold.
-    is_mobile = any(base.plan for base in parts_of(run.settings.base))
-    for bits in (16,) if is_mobile else (8, 16):
+    fits_8_bits = all(base.family.fits_8_bits for base in run.model.bases)
+    for bits in (8, 16) if fits_8_bits else (16,):
         tflite.write(model, path, bits)
         check = _check(run, tflite.load(path), path.parent, progress)
         if check.agreement >= _AGREEMENT_FOR_8_BITS:
@@ -79,7 +77,7 @@ def _check(run: Run, exported: Callable[[Floats], Any], folder: Path, progress: 
             pixels = dataset.pixels(digests, app.spec).array()
         else:
             pixels = random.integers(0, 256, (len(digests), *app.spec.shape), np.uint8)
-        ours.append(app.model.probabilities(app.model.forward_all(pixels, len(pixels)).logits))
+        ours.append(app.probabilities(app.model.forward_all(pixels).logits))
         theirs.append(np.asarray(exported(pixels.astype(np.float32))))
         if time.monotonic() > (deadline := min(deadline, time.monotonic() + _CHECKING_SECONDS)):
             break

@@ -14,7 +14,7 @@ from classifier.core.errors import ExportError, StorageError
 from classifier.core.threads import Progress
 from classifier.exporting.companions import INFO_FILE, companions
 from classifier.exporting.formats import FORMATS, Check
-from classifier.inference.predictor import saved_model
+from classifier.inference.predictor import Predictor, saved_model
 from classifier.jobs.worker_tasks import call_worker
 from classifier.jobs.workers import LocalLauncher
 from classifier.runs.run import Run
@@ -74,7 +74,8 @@ def make(
     run: Run, format: str, progress: Progress, launcher: LocalLauncher | None = None
 ) -> Export:
     if not existing(run, format):
-        quotas.check_disk(run.workspace, 4 * run.info.parameters)
+        Predictor.of(run)  # Mending its files takes a worker, which the export's must not wait for.
+        quotas.check_disk(run.workspace, 4 * run.model.architecture.parameters)
         call_worker(run.workspace, "export", run.id, format, progress=progress, launcher=launcher)
     if export := existing(run, format):
         return export

@@ -13,7 +13,7 @@ import tensorflow as tf
 from google.protobuf import json_format
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from classifier.models.conversion import trace
+from classifier.models.backend.conversion import trace
 
 _WEIGHTS = "weights.bin"
 

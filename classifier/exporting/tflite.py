@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier.core.threads import map_in_threads
-from classifier.models.conversion import to_litert
+from classifier.models.backend.conversion import to_litert
 from classifier.models.litert import Network
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
-from classifier.models.pretrained.head import log_softmax
+from classifier.models.softmax import log_softmax
 
 MIN_IMAGES = 50
 _MAX_LOGITS = 200_000

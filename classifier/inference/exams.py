@@ -11,11 +11,8 @@ from classifier.core.threads import Progress
 from classifier.data.checks.duplicates import FINGERPRINT, copies_among
 from classifier.data.layout.names import class_key
 from classifier.data.store.dataset import Dataset, find_dataset
-from classifier.inference.model import Outputs
 from classifier.inference.predictor import Predictor, saved_model
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import parts_of
-from classifier.models.pretrained.features import features
+from classifier.models.model import Outputs
 from classifier.runs.records import Example
 from classifier.runs.run import Run
 
@@ -70,7 +67,7 @@ def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
             "Rename its classes to match, or pick another dataset."
         )
     logits = outputs_for(run, dataset, [example.digest for example in examples], progress).logits
-    probabilities = Predictor.of(run).model.probabilities(logits)
+    probabilities = Predictor.of(run).probabilities(logits)
     meaning = "A further test set: every labelled image of this dataset."
     return Exam(
         dataset.name, meaning, examples, probabilities, dataset, len(labelled) - len(examples)
@@ -95,11 +92,4 @@ def _already_seen(run: Run, dataset: Dataset) -> set[str]:
 
 
 def outputs_for(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Outputs:
-    """From the cache of features where the model's base is as it was published."""
-    predictor = Predictor.of(run)
-    is_ready = not base_files.missing(run.workspace, parts_of(run.settings.base))
-    if (head := predictor.model.head) and is_ready and not saved_model(run).fine_tuned:
-        rows = features(dataset, digests, run.settings, progress)
-        return Outputs(head.logits(rows), rows)
-    pixels = dataset.pixels(digests, predictor.spec, progress)
-    return predictor.model.forward_all(pixels, len(pixels), progress)
+    return Predictor.of(run).model.forward_stored(dataset, digests, progress)

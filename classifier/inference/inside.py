@@ -10,15 +10,11 @@ import numpy as np
 from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
 from classifier.core.threads import map_in_threads
-from classifier.inference.model import Model
 from classifier.models import litert
-
-_STEPS_ACROSS_AN_IMAGE = 10
+from classifier.models.model import Model
 
 
 class Inside(NamedTuple):
-    grids: list[Floats]
-    """Where the heatmap looks: each base's last map, or for an own CNN the image itself."""
     filters: list[Floats]
     """Of each body."""
     maps: list[list[Floats]]
@@ -27,31 +23,24 @@ class Inside(NamedTuple):
 def look(model: Model, pixels: Pixels) -> Inside:
     outputs = [body.run(pixels, slice(None)) for body in model.bodies]
     return Inside(
-        [each[litert.READOUT] if model.head else pixels.astype(np.float32) for each in outputs],
-        [each[litert.FILTERS] for each in outputs],
-        [each[litert.FIRST_MAP :] for each in outputs],
+        [each[litert.FILTERS] for each in outputs], [each[litert.FIRST_MAP :] for each in outputs]
     )
 
 
-def heatmap(model: Model, grids: list[Floats], label: int, side: int) -> Floats:
-    """How much each place speaks for a class, from 0 to 1, by occlusion.
+def heatmap(model: Model, pixels: Pixels, label: int) -> Floats:
+    """How much each pixel speaks for a class, from 0 to 1, by occlusion.
 
-    Each patch is replaced by the average in turn, and the class's loss of lead is noted. A base
-    is too slow to run for every patch, but its last map keeps things in their places, so patches
-    are hidden there. A network trained from scratch shifts them, so its image is used.
+    Each patch is replaced by the average in turn, and the class's loss of lead is noted.
     """
 
     def lead(changed: list[Floats]) -> float:
-        if model.head:
-            logits = model.head.logits(np.concatenate([g.mean(axis=(0, 1)) for g in changed]))
-        else:
-            logits = model.forward(changed[0]).logits
+        logits = model.logits_from(changed)
         return float(logits[label] - logits.mean())
 
+    occlusions, side = model.occlusions(pixels), len(pixels)
+    grids = [occlusion.grid for occlusion in occlusions]
     whole, heat = lead(grids), np.zeros((side, side), np.float32)
-    for number, grid in enumerate(grids):
-        # On an image, patches are two steps wide and overlap.
-        steps, reach = (len(grid), 1) if model.head else (min(len(grid), _STEPS_ACROSS_AN_IMAGE), 2)
+    for number, (grid, steps, reach) in enumerate(occlusions):
         edges = np.linspace(0, len(grid), steps + 1).round().astype(int)
         corners = list(product(range(steps + 1 - reach), repeat=2))
         patches = [tuple(slice(edges[at], edges[at + reach]) for at in each) for each in corners]

@@ -3,29 +3,31 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from cachetools import LRUCache, cached
 from natsort import natsorted
 
 from classifier.core import images
+from classifier.core.arrays import Floats
 from classifier.core.errors import ImageError, RunError
 from classifier.core.locations import ASSETS
-from classifier.core.storage import link_or_copy, replacing
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.data.sources import opening
 from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import read_images
 from classifier.inference.familiar import Familiar
-from classifier.inference.model import Model
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
-from classifier.jobs.worker_tasks import prepare_bases
+from classifier.jobs.worker_tasks import call_worker
+from classifier.models.model import Model
 from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import LARGE, parts_of
+from classifier.models.pretrained.catalog import LARGE
 from classifier.models.pretrained.head import Head
-from classifier.models.settings import BASE_SIDE
+from classifier.models.pretrained.model import PretrainedModel
+from classifier.models.softmax import softmax
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, find_run, open_run
 from classifier.runs.scores import decide
@@ -39,14 +41,15 @@ _CACHE_BYTES = 4 * 10**8
 @dataclass(frozen=True)
 class Predictor:
     classes: list[str]
-    spec: images.InputSpec
     model: Model
     version: str
     """Changes whenever the predictions would."""
+    temperature: float = 1.0
     threshold: float = 0.5
     familiar: Familiar | None = None
     training: Sequence[Neighbour] = field(default=(), repr=False)
-    has_own_body: bool = False
+    own_bytes: int = 0
+    """Of its networks, unless it shares them with other runs."""
 
     @classmethod
     def of(cls, run: Run) -> "Predictor":
@@ -57,9 +60,16 @@ class Predictor:
         )
         return replace(predictor, threshold=threshold, version=f"{predictor.version}/{threshold}")
 
+    @property
+    def spec(self) -> images.InputSpec:
+        return self.model.input
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return softmax(logits / np.float32(self.temperature))
+
     def predict_pixels(self, pixels: images.Pixels) -> Prediction:
         logits, embedding = self.model.forward(pixels)
-        probabilities = self.model.probabilities(logits)
+        probabilities = self.probabilities(logits)
         unfamiliar, nearest = self.familiar.judge(embedding) if self.familiar else (False, [])
         return Prediction(
             path="",
@@ -129,52 +139,35 @@ def saved_model(run: Run) -> Manifest:
 
 
 def _weight(predictor: Predictor) -> int:
-    """Roughly its bytes, for the cache. Runs share their bases, but not their own networks."""
-    own = 3 * predictor.model.bodies[0].size * predictor.has_own_body
-    return min(
-        own + (predictor.familiar.reference.nbytes if predictor.familiar else 0) + 10**6,
-        _CACHE_BYTES,
-    )
+    """Roughly its bytes in memory, for the cache."""
+    familiar = predictor.familiar.reference.nbytes if predictor.familiar else 0
+    return min(3 * predictor.own_bytes + familiar + 10**6, _CACHE_BYTES)
 
 
-@cached(LRUCache(_CACHE_BYTES, _weight), lock=threading.Lock())
+@cached(LRUCache(_CACHE_BYTES, _weight), condition=threading.Condition())
 def _load(folder: Path, workspace: Workspace, saved: str) -> Predictor:
     run = Run(folder, workspace)
-    manifest = saved_model(run)
-    parts = parts_of(run.settings.base)
-    open_model = partial(Model.open, run.files, manifest.bodies, bool(parts), manifest.temperature)
     try:
-        model = open_model()
-    except (OSError, ValueError) as error:
-        if manifest.fine_tuned or not parts:
-            raise RunError(
-                f"The model of '{run.name}' is damaged or gone. Continue the run to save it again."
-            ) from error
-        # Its bases are links to the cache's files, and are damaged with them.
-        prepare_bases(run.workspace, parts, no_progress)
-        for number, base in enumerate(parts):
-            with replacing(run.files.body(number)) as scratch:
-                link_or_copy(BaseFiles(run.workspace, base).body, scratch)
-        model = open_model()
-    training = [
-        Neighbour(e.path, e.digest, run.classes[e.label]) for e in run.examples.splits["train"]
-    ]
-    familiar = Familiar.read(run.files.familiar)
+        model = run.model.load(run.files)
+    except (OSError, ValueError):  # A LiteRT file is damaged, or came from a guest and was dropped.
+        call_worker(workspace, "rebuild", run.id, progress=no_progress)
+        model = run.model.load(run.files)
+    training = run.examples.splits["train"]
     return Predictor(
         run.classes,
-        manifest.input,
         model,
-        f"{folder}/{saved}",
-        0.5,
-        familiar,
-        training,
-        manifest.fine_tuned or not run.settings.is_pretrained,
+        version=f"{folder}/{saved}",
+        temperature=saved_model(run).temperature,
+        familiar=Familiar.read(run.files.familiar),
+        training=[Neighbour(e.path, e.digest, run.classes[e.label]) for e in training],
+        own_bytes=model.bodies[0].size if run.files.weights.exists() else 0,
     )
 
 
 @lru_cache(maxsize=1)
 def _load_imagenet(workspace: Workspace) -> Predictor:
     files = BaseFiles(workspace, IMAGENET_BASE)
-    model = Model([files.network], Head.read(files.imagenet_head))
+    spec = images.InputSpec(IMAGENET_BASE.input_side, "rgb", "crop")
+    model = PretrainedModel(spec, [files.network], Head.read(files.imagenet_head), [IMAGENET_BASE])
     classes = (ASSETS / "imagenet-classes.txt").read_text(encoding="utf-8").splitlines()
-    return Predictor(classes, images.InputSpec(BASE_SIDE, "rgb", "crop"), model, IMAGENET)
+    return Predictor(classes, model, IMAGENET)

@@ -4,26 +4,30 @@ from classifier.core import quotas
 from classifier.core.errors import QuotaError, RunError
 from classifier.core.text import count, duration
 from classifier.core.workspace import Workspace
-from classifier.models.architecture import Architecture, check_memory
-from classifier.models.settings import Settings
+from classifier.data.store.dataset import Dataset
+from classifier.jobs.estimates import expected_seconds
+from classifier.models.layers import check_memory
+from classifier.models.spec import ModelSpec
 
 MAX_WAITING = 8
 _STORED_BYTES_PER_PARAMETER = 16  # The last and the best weights, and the model twice.
 
 
-def check_run(
-    workspace: Workspace, network: Architecture, settings: Settings, seconds: float
-) -> None:
-    check_memory(network, settings.batch_size)
+def admit(dataset: Dataset, model: ModelSpec) -> float:
+    """Refuse a run that is too large or too long. Returns its expected seconds."""
+    workspace, architecture = dataset.workspace, model.architecture
+    check_memory(architecture, model.settings.batch_size)
+    seconds = expected_seconds(dataset, model)
     if not (limits := quotas.quotas_of(workspace)):
-        return
+        return seconds
     if seconds > 60 * limits.run_minutes:
         raise QuotaError(
             f"This run would take about {duration(seconds)}, and this server allows "
             f"{duration(60 * limits.run_minutes)}. Use fewer epochs or smaller images."
         )
-    own = sum(layer.parameters for layer in network.layers if layer.kind != "Pretrained")
+    own = architecture.parameters - architecture.pretrained_parameters
     quotas.check_disk(workspace, own * _STORED_BYTES_PER_PARAMETER)
+    return seconds
 
 
 def most_waiting(workspace: Workspace) -> int:

@@ -16,11 +16,10 @@ from classifier.core.text import duration
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import admission
-from classifier.jobs.estimates import expected_seconds
-from classifier.models.architecture import design
+from classifier.models.kinds import design
 from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import parts_of
 from classifier.models.settings import Settings
+from classifier.models.spec import ModelSpec
 from classifier.runs import events
 from classifier.runs.examples import choose_examples
 from classifier.runs.records import Job, Outcome, RunInfo
@@ -56,21 +55,19 @@ def submit(
 ) -> Run:
     """Create a run, in its owner's next turn."""
     workspace = dataset.workspace
-    network = design(settings, len(dataset.classes))
-    seconds = expected_seconds(dataset, settings)
-    admission.check_run(workspace, network, settings, seconds)
+    model = design(settings, len(dataset.classes))
+    seconds = admission.admit(dataset, model)
     examples = choose_examples(dataset, settings)
     with workspace.queue_lock():
-        job = _new_job(workspace, settings, seconds)
+        job = _new_job(workspace, model, seconds)
         info = RunInfo(
             name=unique_name(name or f"{preset} on {dataset.name}", list_runs(workspace)),
             created=job.submitted,
             dataset_id=dataset.id,
             dataset_name=dataset.name,
             preset=preset,
-            settings=settings,
+            model=model,
             classes=dataset.classes,
-            parameters=network.parameters,
             sweep=sweep,
         )
         folder = workspace.new_scratch()
@@ -96,16 +93,14 @@ def submit_once(dataset: Dataset, settings: Settings, preset: str) -> Run:
 
 def resume(run: Run, epochs: int) -> None:
     """Queue a run that has ended for more epochs."""
-    more = run.settings.changed({"epochs": epochs})  # The same limits as for a new run.
-    more = more.model_copy(update={"fine_tune_epochs": epochs})  # Those are what such a run adds.
-    seconds = expected_seconds(run.dataset(), more)
-    admission.check_run(run.workspace, design(more, len(run.classes)), more, seconds)
+    more = run.model.model_copy(update={"settings": run.settings.continued(epochs)})
+    seconds = admission.admit(run.dataset(), more)
     with run.workspace.queue_lock():
         if not (outcome := run.outcome):
             raise RunError(f"'{run.name}' is already training. Wait for it, or stop it.")
         if outcome.state == "diverged":
             raise RunError(f"'{run.name}' diverged. Start a new run with a lower learning rate.")
-        job = _new_job(run.workspace, run.settings, seconds, outcome.epochs + epochs)
+        job = _new_job(run.workspace, run.model, seconds, outcome.epochs + epochs)
         run.files.stop_request.unlink(missing_ok=True)
         job.write(run.files.job)
 
@@ -188,7 +183,7 @@ def advance(workspace: Workspace, launcher: Launcher) -> None:
 
 
 def _new_job(
-    workspace: Workspace, settings: Settings, seconds: float, last_epoch: int | None = None
+    workspace: Workspace, model: ModelSpec, seconds: float, last_epoch: int | None = None
 ) -> Job:
     order = entries(workspace)
     own = [entry for entry in order if entry.owner == workspace]
@@ -199,8 +194,6 @@ def _new_job(
         turn=max((entry.job.turn + 1 for entry in own), default=this_round),
         last_epoch=last_epoch,
         seconds=seconds,
-        tensorflow=not settings.is_pretrained
-        or bool(
-            settings.fine_tune_stages or base_files.missing(workspace, parts_of(settings.base))
-        ),
+        tensorflow=model.settings.trains_on_tensorflow
+        or bool(base_files.missing(workspace, model.bases)),
     )

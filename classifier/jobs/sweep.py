@@ -11,7 +11,7 @@ from classifier.data.store.dataset import Dataset
 from classifier.jobs import admission, queue
 from classifier.jobs.estimates import expected_seconds
 from classifier.models import presets
-from classifier.models.architecture import design
+from classifier.models.kinds import design
 from classifier.models.settings import Settings
 from classifier.runs.run import Run, list_runs
 
@@ -27,7 +27,7 @@ def of_values(
     dataset: Dataset, preset: str, changes: Mapping[str, Any], setting: str, values: Sequence[Any]
 ) -> Trials:
     each = [presets.resolve(preset, dataset, {**changes, setting: value}) for value in values]
-    title = Settings.knobs()[setting].title.lower()
+    title = presets.check(preset, {}).knobs()[setting].title.lower()
     return {f"{preset}, {title} {getattr(s, setting)}": (preset, s) for s in each}
 
 
@@ -38,6 +38,11 @@ def split_values(typed: str, kind: type) -> list[str]:
     return [value for value in re.split(r"[,;\s]+", typed) if value]
 
 
+def total_seconds(dataset: Dataset, trials: Trials) -> float:
+    models = (design(settings, len(dataset.classes)) for _, settings in trials.values())
+    return sum(expected_seconds(dataset, model) for model in models)
+
+
 def submit(dataset: Dataset, trials: Trials) -> list[Run]:
     """All of them, or none."""
     if len(trials) < 2:
@@ -46,8 +51,7 @@ def submit(dataset: Dataset, trials: Trials) -> list[Run]:
     waiting = sum(run.state == "queued" for run in queue.active_runs(workspace))
     admission.check_room(workspace, waiting, more=len(trials))
     for _, settings in trials.values():
-        network = design(settings, len(dataset.classes))
-        admission.check_run(workspace, network, settings, expected_seconds(dataset, settings))
+        admission.admit(dataset, design(settings, len(dataset.classes)))
     sweep = secrets.token_hex(4)
     with ExitStack() as undo:
         runs = []

@@ -11,7 +11,7 @@ from classifier.core.threads import Progress
 from classifier.data.layout.names import SPLITS, Split
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
-from classifier.data.store.rows import Rows
+from classifier.models.learner import TrainingData
 from classifier.models.settings import Settings
 from classifier.runs.records import Example, Examples
 from classifier.runs.run import Run
@@ -38,10 +38,16 @@ def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
     )
 
 
-def example_pixels(run: Run, progress: Progress) -> dict[Split, Rows]:
-    digests = [example.digest for example in run.examples.all]
-    pixels = run.dataset().pixels(digests, run.settings.input, progress)
-    return {s: Rows(pixels.stored, rows) for s, rows in run.examples.by_split(pixels.rows).items()}
+def training_data(run: Run, progress: Progress) -> TrainingData:
+    splits = run.examples.splits
+    return TrainingData(
+        run.dataset(),
+        {split: [example.digest for example in splits[split]] for split in SPLITS},
+        {split: labels_of(splits[split]) for split in SPLITS},
+        len(run.classes),
+        reference_examples(run),
+        progress,
+    )
 
 
 def is_outdated(run: Run, dataset: Dataset) -> bool:

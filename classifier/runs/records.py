@@ -2,29 +2,28 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Literal
 
 from classifier.core.images import InputSpec
 from classifier.core.storage import Document
 from classifier.data.layout.names import SPLITS, Split
-from classifier.models.settings import Settings
+from classifier.models.kinds import AnySpec
+from classifier.runs.upgrades import store_the_model
 
 Ending = Literal["finished", "stopped", "interrupted", "diverged", "failed"]
 State = Literal["queued", "running", Ending]
 
 
 class RunInfo(Document):
+    upgrades = (store_the_model,)
+
     name: str
     created: datetime
     dataset_id: str
     dataset_name: str
     preset: str
-    settings: Settings
+    model: AnySpec
     classes: list[str]
-    parameters: int
     sweep: str = ""
     """Shared by runs that were queued together, to be compared."""
 
@@ -46,11 +45,6 @@ class Examples(Document):
     @property
     def all(self) -> list[Example]:
         return [example for split in SPLITS for example in self.splits[split]]
-
-    def by_split(self, values: NDArray[Any]) -> dict[Split, NDArray[Any]]:
-        """Divide an array that has a row for each of `all`."""
-        ends = np.cumsum([len(self.splits[split]) for split in SPLITS])
-        return dict(zip(SPLITS, np.split(values, ends[:-1]), strict=True))
 
 
 @dataclass(frozen=True)
@@ -110,12 +104,9 @@ class Manifest(Document):
     test_accuracy: float | None
     unleaked: dict[Split, Unleaked]
     """Only for splits that leak."""
-    bodies: int
-    """How many networks the pixels go through side by side."""
     temperature: float
     """The logits are divided by this, so that confidences are honest. 1 if not calibrated."""
     threshold: float
     """With two classes, the second is chosen when its probability is above this."""
-    fine_tuned: bool
     saved: datetime
     versions: dict[str, str]

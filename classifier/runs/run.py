@@ -12,7 +12,9 @@ from classifier.core.errors import RunError, StorageError
 from classifier.core.storage import retry_on_windows
 from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.store.dataset import Dataset, find_dataset
+from classifier.models.model import ModelFiles
 from classifier.models.settings import Settings
+from classifier.models.spec import ModelSpec
 from classifier.runs.events import History
 from classifier.runs.records import (
     Examples,
@@ -32,35 +34,28 @@ _INTERRUPTED = (
 )
 
 
-class RunFiles:
+class RunFiles(ModelFiles):
     def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         self.info = folder / "run.json"
         self.examples = folder / "examples.json"
         self.job = folder / "job.json"
         self.stop_request = folder / "stop"
         self.events = folder / "events.jsonl"
         self.log = folder / "worker.log"
-        self.checkpoint = folder / "checkpoint.npz"
         self.outcome = folder / "outcome.json"
-        self.tuning_checkpoint = folder / "tuning.npz"
-        self.weights = folder / "weights.npz"
-        self.head = folder / "head.npz"
         self.familiar = folder / "familiar.npz"
         self.exports = folder / "exports"
         self.scores = folder / "scores.npz"
         self.manifest = folder / "manifest.json"
-        self._folder = folder
-
-    def body(self, number: int) -> Path:
-        return self._folder / f"body-{number}.tflite"
 
     def training_lock(self) -> FileLock:
         """Held by the worker."""
-        return FileLock(self._folder / "training.lock")
+        return FileLock(self.folder / "training.lock")
 
     def lease(self) -> FileLock:
         """Held by a server while a cluster has the run."""
-        return FileLock(self._folder / "lease.lock", thread_local=False)
+        return FileLock(self.folder / "lease.lock", thread_local=False)
 
 
 class Run:
@@ -84,8 +79,12 @@ class Run:
         return self.info.name
 
     @property
+    def model(self) -> ModelSpec:
+        return self.info.model
+
+    @property
     def settings(self) -> Settings:
-        return self.info.settings
+        return self.model.settings
 
     @property
     def classes(self) -> list[str]:
@@ -185,7 +184,7 @@ class Run:
             "preset": self.info.preset,
             "state": "damaged" if damaged else self.state,
             "created": self.info.created.isoformat(timespec="seconds"),
-            "parameters": self.info.parameters,
+            "parameters": self.model.architecture.parameters,
             "epochs": outcome.epochs if outcome else None,
             "seconds": outcome.seconds if outcome else None,
             "validation_accuracy": manifest.validation_accuracy if manifest else None,

@@ -17,7 +17,7 @@ class Checkpoint:
     path: Path
     step: int = 0
     weights: list[NDArray[np.float32]] = field(default_factory=list)
-    flip_weights: list[NDArray[np.float32]] = field(default_factory=list)
+    auxiliary_weights: list[NDArray[np.float32]] = field(default_factory=list)
     best: Point | None = None
     best_weights: list[NDArray[np.float32]] = field(default_factory=list)
     reached_target: bool = False
@@ -29,9 +29,11 @@ class Checkpoint:
             "step": self.step,
             "best": asdict(self.best) if self.best else None,
             "reached_target": self.reached_target,
-            "counts": [len(self.weights), len(self.flip_weights)],
+            "counts": [len(self.weights), len(self.auxiliary_weights)],
         }
-        write_arrays(self.path, self.weights + self.flip_weights + best, state=json.dumps(state))
+        write_arrays(
+            self.path, self.weights + self.auxiliary_weights + best, state=json.dumps(state)
+        )
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
@@ -40,9 +42,15 @@ class Checkpoint:
             return cls(path)
         arrays, named = read_arrays(path)
         state = json.loads(named["state"].item())
-        own, spare = accumulate(state["counts"])
+        own, with_auxiliary = accumulate(state["counts"])
         last, point = arrays[:own], Point(**state["best"]) if state["best"] else None
-        best = arrays[spare:] or last
+        best = arrays[with_auxiliary:] or last
         return cls(
-            path, state["step"], last, arrays[own:spare], point, best, state["reached_target"]
+            path,
+            state["step"],
+            last,
+            arrays[own:with_auxiliary],
+            point,
+            best,
+            state["reached_target"],
         )

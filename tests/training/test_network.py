@@ -6,16 +6,19 @@ import pytest
 import tensorflow as tf
 
 from classifier.data.store.profile import Profile
-from classifier.models.architecture import design
-from classifier.models.cnn.keras_model import build_plain
+from classifier.models.backend.fast_layers import FusedBatchNormalization
+from classifier.models.backend.optimizers import Optimizer
+from classifier.models.cnn.keras_model import KerasGraph, calibrated
+from classifier.models.cnn.learner import CompiledCnn
+from classifier.models.cnn.settings import CnnSettings
+from classifier.models.kinds import design
+from classifier.models.layers import Architecture
+from classifier.models.learner import class_weights
 from classifier.models.presets import PRESETS
-from classifier.models.settings import Settings
-from classifier.training.batches import class_weights
-from classifier.training.learner import CnnLearner
-from classifier.training.optimizers import Optimizer
+from classifier.models.softmax import softmax
 from classifier.training.schedule import learning_rate
 
-ODD = Settings().changed(
+ODD = CnnSettings().changed(
     {
         "image_size": 37,
         "color": "grey",
@@ -30,13 +33,12 @@ ODD = Settings().changed(
 )
 
 
-def assert_agrees_with_keras(network):
-    model = build_plain(network)
-    assert [(layer.kind, layer.shape, layer.parameters) for layer in network.layers] == [
-        (type(layer).__name__, layer.output.shape[1:], layer.count_params())
-        for layer in model.layers
+def assert_agrees_with_keras(architecture):
+    graph = KerasGraph(architecture)
+    assert [(size.shape, size.parameters) for size in architecture.sizes] == [
+        (layer.output.shape[1:], layer.count_params()) for layer in graph.layers
     ]
-    return model.count_params()
+    return graph.model.count_params()
 
 
 @pytest.mark.parametrize(
@@ -52,11 +54,22 @@ def assert_agrees_with_keras(network):
 )
 def test_classic_presets_have_the_tutorials_parameters(preset, classes, parameters):
     settings = PRESETS[preset].settings_for(Profile((100,) * classes, 300, grey=False))
-    assert assert_agrees_with_keras(design(settings, classes)) == parameters
+    assert assert_agrees_with_keras(design(settings, classes).architecture) == parameters
 
 
 def test_the_layer_table_agrees_with_keras_for_odd_settings():
-    assert_agrees_with_keras(design(ODD, 4))
+    assert_agrees_with_keras(design(ODD, 4).architecture)
+
+
+def test_a_list_of_layers_can_branch_and_join():
+    architecture = Architecture((4, 4, 2))
+    halved = architecture.add("Input", "Rescaling", scale=0.5)
+    tripled = architecture.add("Block 1", "Rescaling", scale=3.0)
+    added = architecture.add("Block 1", "Add", halved, tripled)
+    architecture.add("Block 1", "Concatenate", added, halved)
+    assert_agrees_with_keras(architecture)
+    output = KerasGraph(architecture).model(np.ones((1, 4, 4, 2)))
+    assert output[0, 0, 0].numpy().tolist() == [2, 2, 0.5, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -71,13 +84,45 @@ def test_optimisers_take_the_same_steps_as_those_of_keras(name, reference):
     start, *gradients = np.random.default_rng(0).normal(size=(6, 3, 4)).astype("f")
     ours, theirs = tf.Variable(start), keras.Variable(start)
     optimizer, reference = (
-        Optimizer([ours], Settings(optimizer=name, weight_decay=0.1)),
+        Optimizer([ours], name, weight_decay=0.1),
         reference(),
     )
     for gradient in map(tf.constant, gradients):
         optimizer.apply([gradient], tf.constant(0.01))
         reference.apply([gradient], [theirs])
     assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
+
+
+def test_muon_steps_along_the_momentum_s_singular_vectors():
+    """Newton-Schulz applies a polynomial to each singular value, which an SVD does directly."""
+    start, *gradients = np.random.default_rng(0).normal(size=(4, 3, 3, 2, 5)).astype("f")
+    first_layer, inner = tf.Variable(start), tf.Variable(start)
+    optimizer = Optimizer([first_layer, inner], "muon", weight_decay=0.1)
+    expected, velocity = start.astype(float), 0
+    for gradient in gradients:
+        optimizer.apply([tf.constant(gradient)] * 2, tf.constant(0.01))
+        velocity = 0.9 * velocity + gradient
+        left, values, right = np.linalg.svd((gradient + 0.9 * velocity).reshape(18, 5), False)
+        values /= np.linalg.norm(values)
+        for _ in range(3):
+            values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+        expected = (1 - 0.2 * 0.1) * expected - 0.2 * (left * values @ right).reshape(start.shape)
+    assert inner.numpy() == pytest.approx(expected, abs=1e-4)
+
+
+def test_fused_batch_norm_trains_as_that_of_keras_does():
+    inputs, pull = np.random.default_rng(0).normal(2, 3, (2, 16, 8, 8, 4)).astype("f")
+    results = []
+    for kind in (FusedBatchNormalization, keras.layers.BatchNormalization):
+        layer, values = kind(momentum=0.8), tf.Variable(inputs)
+        with tf.GradientTape() as tape:
+            outputs = layer(tf.identity(values), training=True)
+            loss = tf.reduce_mean(outputs * pull)
+        gradients = tape.gradient(loss, [values, *(w.value for w in layer.trainable_weights)])
+        results.append([outputs, *gradients, layer.moving_mean, layer.moving_variance])
+    for ours, theirs in zip(*results, strict=True):
+        # The fused kernel's moving variance has Bessel's correction: 1 part in 1,023 here.
+        assert ours.numpy() == pytest.approx(theirs.numpy(), rel=1e-3, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -87,53 +132,32 @@ def test_optimisers_take_the_same_steps_as_those_of_keras(name, reference):
 )
 def test_the_saved_network_computes_what_was_trained(changes):
     settings = ODD.changed(changes)
-    network, labels = design(settings, 2), np.arange(16, dtype=np.int32) % 2
+    spec, labels = design(settings, 2), np.arange(16, dtype=np.int32) % 2
     images = np.random.default_rng(0).integers(0, 128, (16, 37, 37, 1), dtype=np.uint8)
     images[labels == 1] += 100
-    learner = CnnLearner(network, settings, np.ones(2, "f"))
+    cnn = CompiledCnn(spec, np.ones(2, "f"))
     for _ in range(40):
-        learner.step(images, labels, 0 * labels, 0.005)
-    plain = build_plain(network)
-    plain.set_weights(learner.weights)
-    loss = (
-        "binary_crossentropy" if settings.output == "sigmoid" else "sparse_categorical_crossentropy"
-    )
-    plain.compile(loss=loss, metrics=["accuracy"])
-    keras_loss, accuracy = plain.evaluate(images, labels, verbose=0)
-    right, summed_loss = learner._measure(images, labels).numpy()
-    assert accuracy == right / 16 == 1
-    assert summed_loss / 16 == pytest.approx(
-        keras_loss, rel=0.05 if "precision" in changes else 1e-3
-    )
+        cnn.step(images, labels, 0 * labels, 0.005)
+    plain = calibrated(spec.architecture, [v.numpy() for v in cnn.graph.variables], temperature=1)
+    trained = softmax(cnn.logits(images).numpy())
+    assert (trained.argmax(axis=1) == labels).all()
+    tolerance = 0.02 if "precision" in changes else 1e-5
+    assert plain(images).numpy() == pytest.approx(trained, abs=tolerance)
 
 
-def test_balanced_weights_give_a_rare_class_an_equal_say():
-    settings = Settings(image_size=8, class_weights="balanced")
+def test_balanced_weights_count_a_rare_class_as_much_as_a_common_one():
+    settings = CnnSettings(image_size=8, class_weights="balanced")
     labels, blank = np.array([0] * 19 + [1], np.int32), np.zeros((20, 8, 8, 3), np.uint8)
-    learner = CnnLearner(design(settings, 2), settings, class_weights(labels, 2, settings))
+    cnn = CompiledCnn(design(settings, 2), class_weights(labels, 2, settings))
     for _ in range(60):
-        _, loss = learner.step(blank, labels, 0 * labels, 0.02)
-    assert loss / 20 == pytest.approx(np.log(2), abs=0.05)  # Unweighted, it falls to 0.2.
+        logits = cnn.step(blank, labels, 0 * labels, 0.02)
+    assert softmax(logits.numpy())[0, 1] == pytest.approx(0.5, abs=0.03)  # Unweighted, 0.05.
 
 
 @pytest.mark.parametrize("schedule", ["cosine", "linear"])
 def test_a_schedule_peaks_fades_and_rises_again_when_continued(schedule):
-    settings = Settings(schedule=schedule, learning_rate=1)
+    settings = CnnSettings(schedule=schedule, learning_rate=1)
     first = [learning_rate(settings, step, 0, 100) for step in range(100)]
     assert (first[0] < 0.1, max(first), 0 < first[-1] < 0.02) == (True, 1, True)
     assert max(learning_rate(settings, step, 100, 150) for step in range(100, 150)) == 0.5
     assert learning_rate(settings, 0, 0, 1) == 1
-
-
-@pytest.mark.parametrize("images", [1, 7])
-def test_a_batch_in_parts_takes_the_same_step(images, monkeypatch):
-    settings = Settings(image_size=16, optimizer="sgd").changed({"blocks": [{"batch_norm": False}]})
-    batch = np.random.default_rng(0).integers(0, 256, (images, 16, 16, 3), dtype=np.uint8)
-    labels, results = np.arange(images, dtype=np.int32) % 2, []
-    for cache_bytes in (10**9, 1):
-        monkeypatch.setattr("classifier.training.learner._CACHE_BYTES", cache_bytes)
-        learner = CnnLearner(design(settings, 2), settings, np.ones(2, "f"))
-        learner.step(batch, labels, 0 * labels, 1)
-        results.append(np.concatenate([weight.ravel() for weight in learner.weights]))
-    assert learner._parts == 8
-    assert results[1] == pytest.approx(results[0], abs=1e-5)

@@ -12,15 +12,16 @@ import pytest
 
 import classifier
 from classifier.core.errors import PretrainedBaseError, SettingsError, WorkbenchError
+from classifier.core.images import InputSpec
 from classifier.inference.predictor import Predictor
-from classifier.jobs import sweep
+from classifier.jobs import queue, sweep
 from classifier.models import presets
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import BASES, SMALL
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.features import Copy, features
 from classifier.models.pretrained.head import Head
-from classifier.models.settings import Settings
-from classifier.training.head_learner import HeadLearner
+from classifier.models.pretrained.head_learner import HeadFitter
+from classifier.models.pretrained.settings import PretrainedSettings
 from scripts import make_reference
 from tests.builders import copy_of, train_here, write_shapes
 
@@ -64,9 +65,10 @@ def test_features_are_computed_once_and_copies_differ(bases, shapes):
 
     def computed(chosen, copy=0):
         tasks.clear()
-        return features(shapes, chosen, settings, lambda *task: tasks.append(task), copy), len(
-            tasks
-        )
+        bases, spec = [base_files.BaseFiles(shapes.workspace, SMALL)], InputSpec(192, "rgb", "pad")
+        augmented = Copy(copy, settings) if copy else None
+        rows = features(shapes, chosen, bases, spec, lambda *task: tasks.append(task), augmented)
+        return rows, len(tasks)
 
     first, count = computed(digests[:5])
     classifier.edit(shapes).relabel(shapes.images("train")[:3], "disc")
@@ -101,17 +103,17 @@ def test_training_a_head_never_loads_tensorflow(bases, shapes):
 def test_the_head_takes_the_steps_that_keras_would(hidden):
     random = np.random.default_rng(0)
     rows, labels = random.normal(size=(20, 6)).astype("f"), np.arange(20, dtype=np.int32) % 3
-    settings = Settings(hidden_units=hidden, regularisation=2, label_smoothing=0.1)
-    learner = HeadLearner([rows], labels, [6], 3, settings)
+    settings = PretrainedSettings(hidden_units=hidden, regularisation=2, label_smoothing=0.1)
+    learner = HeadFitter(rows, labels, [6], 3, settings)
     penalty = {"kernel_regularizer": keras.regularizers.L2(2 / 20 / 2)}
     layers = [keras.layers.Dense(hidden or 1, "relu", **penalty), keras.layers.Dense(3, **penalty)]
-    model = keras.Sequential([keras.Input((6,)), *layers[not hidden :]])
+    model = keras.Sequential([keras.Input((6,)), *(layers if hidden else layers[1:])])
     model.set_weights(learner.weights)
     loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.1)
     model.compile(keras.optimizers.Adam(0.01), loss)
-    scaled = learner.training.inputs.array()
+    scaled = learner.scaling(rows)
     for _ in range(5):
-        learner.step(scaled, labels, labels, 0.01)
+        learner.step(scaled, labels, 0.01)
         model.train_on_batch(scaled, np.eye(3)[labels])
     assert learner.head(learner.weights).logits(rows) == pytest.approx(
         model(scaled).numpy(), abs=2e-3
@@ -120,17 +122,28 @@ def test_the_head_takes_the_steps_that_keras_would(hidden):
 
 def test_fine_tuning_is_kept_when_validation_improves(fine_tuned):
     head, *tuned = fine_tuned.history.curve("validation", whole=True)
-    assert (fine_tuned.manifest.fine_tuned, len(tuned)) == (True, 2)
+    assert (fine_tuned.files.weights.exists(), len(tuned)) == (True, 2)
     assert min(point.loss for point in tuned) < head.loss
     base = base_files.BaseFiles(fine_tuned.workspace, SMALL)
     assert fine_tuned.files.body(0).read_bytes() != base.body.read_bytes()
+
+
+def test_a_fine_tuned_run_continues_fine_tuning(fine_tuned, bases, workspace):
+    run = copy_of(fine_tuned, workspace)
+    head_checkpoint = (run.folder / "checkpoint.npz").read_bytes()
+    queue.resume(run, 2)
+    validated = train_here(run).history.curve("validation", whole=True)
+    assert [point.epoch for point in validated] == [1, 2, 3, 4, 5]
+    assert run.manifest.epoch > fine_tuned.manifest.epoch
+    assert run.files.weights.read_bytes() != fine_tuned.files.weights.read_bytes()
+    assert (run.folder / "checkpoint.npz").read_bytes() == head_checkpoint
 
 
 def test_fine_tuning_that_does_harm_is_dropped(bases, shapes):
     run = train_here(
         shapes, "fast", **SMALL_BASE, fine_tune_stages=2, fine_tune_epochs=1, fine_tune_rate=0.01
     )
-    assert (run.manifest.fine_tuned, run.manifest.epoch) == (False, run.settings.epochs)
+    assert (run.files.weights.exists(), run.manifest.epoch) == (False, run.settings.epochs)
     assert "did not improve" in run.outcome.message
     assert run.test_accuracy >= 0.9
 
@@ -172,7 +185,7 @@ def test_a_damaged_base_is_reported_and_dropped(workspace):
     ("preset", "changes", "message"),
     [
         ("fast", {"image_size": 64}, "'image_size' is for an own CNN"),
-        ("fast", {"base": "none"}, "'base' is for an own CNN"),
+        ("fast", {"base": "none"}, "'base' can't be 'none'"),
         ("cnn", {"base": "dinov2-small"}, "use the preset 'fast'"),
         ("accurate", {"fine_tune_stages": 1}, "single convolutional base"),
     ],

@@ -7,8 +7,6 @@ from classifier.data.sources import project_file
 from classifier.data.store.dataset import list_datasets
 from classifier.exporting import exports
 from classifier.exporting.formats import FORMATS
-from classifier.exporting.script import keras_script
-from classifier.models.settings import Settings
 from classifier.runs import projects
 from classifier.runs.run import Run
 from ui import session
@@ -67,13 +65,14 @@ def project(run: Run | None) -> None:
 
 
 def code(run: Run) -> None:
+    if not (script := run.model.keras_script()):
+        return
     with st.card("The code", icon=":material/code:", height="content"):
         st.write("The same network as a short, plain Keras script, to go on without the app.")
-        show_script(run.settings, len(run.classes))
+        show_script(script)
 
 
-def show_script(settings: Settings, classes: int) -> None:
-    script = keras_script(settings, classes)
+def show_script(script: str) -> None:
     with st.container(horizontal=True):
         downloads.button("Download train.py", "train.py", lambda file: file.write(script.encode()))
         with st.popover("Show the code"):

@@ -13,7 +13,7 @@ from classifier.data.sources.reading import has_image_suffix
 from classifier.data.store.dataset import find_dataset
 from classifier.inference import drawing, inside
 from classifier.inference.predictor import IMAGENET_BASE, Predictor
-from classifier.models.pretrained.catalog import Base, parts_of
+from classifier.models.pretrained.catalog import Base
 from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
 from ui.widgets import paging
@@ -40,7 +40,7 @@ def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile])
         width=340,
         key=f"evidence_{hash((predictor.version, content))}",
     )
-    heat = inside.heatmap(predictor.model, seen.grids, predictor.classes.index(name), len(pixels))
+    heat = inside.heatmap(predictor.model, pixels, predictor.classes.index(name))
 
     evidence, layers = st.columns([1, 2.6], gap="medium")
     with evidence:
@@ -53,7 +53,7 @@ def show(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile])
                 (markup.figure(_picture(p, text), text) for text, p in pictures.items()), 170
             )
         )
-    bases: Sequence[Base | None] = parts_of(run.settings.base) if run else [IMAGENET_BASE]
+    bases: Sequence[Base | None] = run.model.bases if run else [IMAGENET_BASE]
     with layers:
         number = 0
         if len(bases) > 1:
@@ -82,11 +82,11 @@ def _chosen_image(run: Run | None, uploads: Sequence[UploadedFile]) -> bytes | N
 
 
 def _layers(seen: inside.Inside, number: int, base: Base | None) -> None:
-    is_transformer = bool(base and not base.plan)
+    noun = base.family.map_noun if base else "feature map"
     st.caption(
         "Each row is a step deeper. Its first picture sums the layer up, with like colours for "
         "places that it finds alike. The rest are its liveliest "
-        + ("patch maps." if is_transformer else "feature maps, bright where a pattern was found.")
+        f"{noun}s, bright where a pattern was found."
     )
     filters = drawing.filter_pictures(seen.filters[number], _FILTERS)
     rows = [

@@ -44,8 +44,8 @@ def classify_frame(request: Request, workspace: Workspace, body: bytes) -> Respo
         "resize": predictor.spec.resize,
     }
     if "heatmap" in request.query_params:
-        grids, label = inside.look(predictor.model, pixels).grids, prediction.label or ""
-        heat = inside.heatmap(predictor.model, grids, predictor.classes.index(label), len(pixels))
+        label = predictor.classes.index(prediction.label or "")
+        heat = inside.heatmap(predictor.model, pixels, label)
         picture = images.to_picture(drawing.with_heat(pixels, heat))
         answer["heatmap"] = markup.data_address(images.thumbnail(picture))
     return JSONResponse(answer)

@@ -26,7 +26,7 @@ def show(draft: Draft) -> None:
     random = np.random.default_rng(state.augmentation_seed)
     training = dataset.images("train")
     image = training[random.integers(len(training))]
-    spec = settings.input
+    spec = draft.model.input
     original = images.to_pixels(dataset.pack.picture(image, spec.size), spec)
     copies, _ = augment(np.repeat(original[None], _COPIES, axis=0), settings, random)
 

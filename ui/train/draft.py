@@ -12,8 +12,9 @@ from classifier.core.errors import SettingsError
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import queue
 from classifier.models import presets
-from classifier.models.architecture import Architecture, check_memory, design
+from classifier.models.kinds import design
 from classifier.models.settings import Settings
+from classifier.models.spec import ModelSpec
 from classifier.runs.run import Run
 from ui import session
 from ui.server import lifespan
@@ -81,11 +82,10 @@ class Draft:
     def settings(self) -> Settings:
         return presets.resolve(self.preset, self.dataset, self.changes)
 
-    def network(self) -> Architecture:
-        """Raises `SettingsError` if it can't be trained."""
-        network = design(self.settings, len(self.dataset.classes))
-        check_memory(network, self.settings.batch_size)
-        return network
+    @property
+    def model(self) -> ModelSpec:
+        """Raises `SettingsError` for one that can't exist."""
+        return design(self.settings, len(self.dataset.classes))
 
     def use_preset(self, preset: str) -> None:
         self.preset, self.changes = preset, {}

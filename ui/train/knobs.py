@@ -33,11 +33,6 @@ def choice_title(choice: str) -> str:
     return _CHOICE_TITLES.get(choice, choice.capitalize())
 
 
-def choices(knob: Knob) -> list[str]:
-    """The preset decides whether there is a base."""
-    return [choice for choice in knob.choices if (knob.name, choice) != ("base", "none")]
-
-
 def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
     def changed() -> None:
         on_change(st.session_state[key])
@@ -49,9 +44,7 @@ def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> 
     if knob.kind is bool:
         st.toggle(knob.title, **common)
     elif knob.choices:
-        st.selectbox(
-            knob.title, choices(knob), format_func=choice_title, filter_mode=None, **common
-        )
+        st.selectbox(knob.title, knob.choices, format_func=choice_title, filter_mode=None, **common)
     elif knob.name in _BY_POWERS_OF_TEN:
         steps = {step for step in _STEPS if max(knob.low, knob.high / 1e7) <= step <= knob.high}
         st.select_slider(

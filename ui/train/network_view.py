@@ -2,13 +2,14 @@
 
 import math
 from itertools import groupby
+from typing import Any
 
 import streamlit as st
 
 from classifier.core import markup
 from classifier.core.errors import SettingsError
 from classifier.core.markup import Html, tag
-from classifier.models.architecture import Architecture, Layer, Shape, design
+from classifier.models.layers import Architecture, Layer, Shape
 from ui.export import export_view
 from ui.train.draft import Draft
 from ui.train.knobs import choice_title
@@ -17,12 +18,13 @@ from ui.widgets.text import literal
 
 def show(draft: Draft) -> None:
     try:
-        network = design(draft.settings, len(draft.dataset.classes))
+        model = draft.model
     except SettingsError as error:
         st.warning(literal(str(error)), icon=":material/warning:")
         return
+    network = model.architecture
     st.html(_diagram(network))
-    frozen = sum(layer.parameters for layer in network.layers if layer.kind == "Pretrained")
+    frozen = network.pretrained_parameters
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"**{network.parameters:,} parameters.** "
@@ -34,11 +36,11 @@ def show(draft: Draft) -> None:
             ),
             width="stretch",
         )
-        if not frozen:
-            export_view.show_script(draft.settings, len(draft.dataset.classes))
+        if script := model.keras_script():
+            export_view.show_script(script)
     rows = (
-        (layer.stage, layer.kind, _details(layer), _shape(layer.shape), layer.parameters)
-        for layer in network.layers
+        (layer.stage, layer.kind, _details(layer), _shape(size.shape), size.parameters)
+        for layer, size in zip(network.layers, network.sizes, strict=True)
     )
     with st.container(height=340, border=False):
         st.html(markup.table(("Part", "Layer", "Details", "Output shape", "Parameters"), rows))
@@ -46,9 +48,10 @@ def show(draft: Draft) -> None:
 
 def _diagram(network: Architecture) -> Html:
     stages = []
-    for name, group in groupby(network.layers, key=lambda layer: layer.stage):
-        layers = list(group)
-        shape, parameters = layers[-1].shape, sum(layer.parameters for layer in layers)
+    pairs = zip(network.layers, network.sizes, strict=True)
+    for name, group in groupby(pairs, key=lambda pair: pair[0].stage):
+        sizes = [size for _, size in group]
+        shape, parameters = sizes[-1].shape, sum(size.parameters for size in sizes)
         colour = {"Input": "#8088A0", "Output": "#CC79A7"}.get(name, "#6C6FF2")
         stages.append(
             tag(
@@ -83,7 +86,7 @@ def _shape(shape: Shape) -> str:
 
 
 def _details(layer: Layer) -> str:
-    options = layer.options
+    options: dict[str, Any] = layer.options
     match layer.kind:
         case "Conv2D":
             kernel = _shape((options["kernel_size"],) * 2)

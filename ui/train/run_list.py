@@ -36,7 +36,7 @@ def _runs(was_busy: bool) -> None:
         facts = [
             run.state.capitalize(),
             f"{run.info.created.astimezone():%d %b %H:%M}",
-            f"{settings.image_size} px",
+            f"{run.model.input.size} px",
             f"{(outcome or settings).epochs} epochs at {settings.learning_rate:g}",
         ]
         score = tag("b", f"{percent(run.validation_accuracy)} validation") if run.manifest else ""

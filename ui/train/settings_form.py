@@ -6,16 +6,17 @@ from typing import Any, Literal
 import streamlit as st
 
 from classifier.core.text import count, duration
-from classifier.jobs.estimates import copy_seconds
+from classifier.models.cnn.settings import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense
 from classifier.models.presets import PRESETS
 from classifier.models.pretrained import catalog
-from classifier.models.settings import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense, Settings
+from classifier.models.pretrained.settings import PretrainedSettings
+from classifier.models.pretrained.spec import pass_seconds
+from classifier.models.settings import Settings
 from ui import session
 from ui.train import bases_view, knobs, start_button
 from ui.train.draft import Draft
 from ui.train.state import TrainTab
 
-_KNOBS = Settings.knobs()
 SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
     "Base and head": (TrainTab.NETWORK, ("base", "hidden_units", "regularisation")),
     "Images": (TrainTab.NETWORK, ("image_size", "color", "resize")),
@@ -99,10 +100,12 @@ def show(draft: Draft) -> None:
 
 
 def _explain(draft: Draft, settings: Settings, name: str) -> None:
+    if not isinstance(settings, PretrainedSettings):
+        return
     if name == "base":
         st.caption(catalog.describe(settings.base))
     elif name == "copies":
-        each = duration(copy_seconds(draft.dataset, settings))
+        each = duration(pass_seconds(draft.dataset, settings))
         state = "They are kept for later runs" if settings.base_passes > 1 else "None is made yet"
         st.caption(f"Each copy adds about **{each}**. {state}.")
 
@@ -122,7 +125,7 @@ def _knob(draft: Draft, settings: Settings, name: str, tab: TrainTab | None = No
         draft.change(name, value)
         _reveal(tab)
 
-    knobs.show(_KNOBS[name], getattr(settings, name), f"{name}_{draft.revision}", change)
+    knobs.show(settings.knobs()[name], getattr(settings, name), f"{name}_{draft.revision}", change)
 
 
 def _layers(draft: Draft, settings: Settings, name: Literal["blocks", "dense"]) -> None:

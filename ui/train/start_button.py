@@ -8,9 +8,10 @@ from classifier.core.text import duration
 from classifier.data.checks.health import is_uneven
 from classifier.jobs.estimates import expected_seconds
 from classifier.models import presets
+from classifier.models.layers import check_memory
 from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import parts_of
 from classifier.models.settings import Settings
+from classifier.models.spec import ModelSpec
 from ui.server import access
 from ui.train.draft import Draft
 from ui.widgets import errors
@@ -19,7 +20,8 @@ from ui.widgets.text import literal
 
 def show(draft: Draft, settings: Settings) -> None:
     try:
-        draft.network()
+        model = draft.model
+        check_memory(model.architecture, settings.batch_size)
         problem = None
     except SettingsError as error:
         problem = str(error)
@@ -35,7 +37,7 @@ def show(draft: Draft, settings: Settings) -> None:
         st.error(literal(problem), icon=":material/error:")
         return
     with st.container(gap="xsmall"):
-        _cost(draft, settings)
+        _cost(draft, model)
         _suggestions(draft, settings)
         if clicked:
             with errors.shown():
@@ -43,18 +45,15 @@ def show(draft: Draft, settings: Settings) -> None:
                 st.rerun()
 
 
-def _cost(draft: Draft, settings: Settings) -> None:
+def _cost(draft: Draft, model: ModelSpec) -> None:
     sizes = draft.dataset.counts["train"].values()
-    used = sum(map(settings.images_used, sizes))
+    used = sum(map(model.settings.images_used, sizes))
     images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
-    seconds = expected_seconds(draft.dataset, settings)
-    megabytes = (
-        sum(b.size for b in base_files.missing(draft.dataset.workspace, parts_of(settings.base)))
-        / 1e6
-    )
+    seconds = expected_seconds(draft.dataset, model)
+    megabytes = sum(b.size for b in base_files.missing(draft.dataset.workspace, model.bases)) / 1e6
     download = f", after a download of {megabytes:.0f} MB this once" if megabytes else ""
     st.caption(
-        f"About **{duration(seconds)}** on {images} training images at {settings.image_size} "
+        f"About **{duration(seconds)}** on {images} training images at {model.input.size} "
         f"px{download}."
     )
 

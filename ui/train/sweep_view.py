@@ -7,9 +7,7 @@ import streamlit as st
 from classifier.core import markup
 from classifier.core.text import count, duration, percent
 from classifier.jobs import sweep
-from classifier.jobs.estimates import expected_seconds
 from classifier.models.presets import PRESETS
-from classifier.models.settings import Settings
 from classifier.runs.run import Run
 from ui import session
 from ui.evaluate.state import COMPARED, EvaluateTab
@@ -26,7 +24,7 @@ def show(draft: Draft) -> None:
     )
     with errors.shown():
         trials = _presets(draft) if way == ways[0] else _values(draft)
-        seconds = sum(expected_seconds(draft.dataset, settings) for _, settings in trials.values())
+        seconds = sweep.total_seconds(draft.dataset, trials)
         with st.container(horizontal=True, vertical_alignment="center"):
             label = f"Queue {count(len(trials), 'run')}"
             busy = any(run.is_active for run in sweep.latest(draft.dataset))
@@ -52,14 +50,14 @@ def _presets(draft: Draft) -> sweep.Trials:
 
 
 def _values(draft: Draft) -> sweep.Trials:
-    usable = {name: k for name, k in Settings.knobs().items() if draft.settings.applies(name)}
+    usable = draft.settings.knobs()
     left, right = st.columns([1, 2])
     name = left.selectbox(
         "Setting", usable, list(usable).index("learning_rate"), lambda n: usable[n].title
     )
     knob, values = usable[name], list[Any]()
     if knob.choices:
-        values = right.multiselect("Values", knobs.choices(knob), format_func=knobs.choice_title)
+        values = right.multiselect("Values", knob.choices, format_func=knobs.choice_title)
     elif knob.kind is bool:
         values = [False, True]
     else:

@@ -1,56 +1,91 @@
-"""The user's own network as a Keras model, and its conversion."""
+"""An own CNN in Keras, and its conversion. It is built from a run's list of layers."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-from classifier.models.architecture import Architecture
-from classifier.models.cnn.fast_layers import FusedBatchNormalization
-from classifier.models.conversion import body_outputs, to_litert
-
-_STAND_INS = {"BatchNormalization": FusedBatchNormalization}
-
-
-def build_plain(network: Architecture) -> Any:
-    """Float32 and stock layers only, so that it loads wherever Keras does."""
-    layers = [getattr(keras.layers, layer.kind)(**layer.options) for layer in network.layers]
-    return keras.Sequential([keras.Input(network.input_shape), *layers])
+from classifier.models.backend.conversion import body_outputs, to_litert
+from classifier.models.backend.fast_layers import FusedBatchNormalization
+from classifier.models.backend.losses import per_class
+from classifier.models.layers import Architecture, Layer
+from classifier.models.learner import Weights
 
 
-def build_for_training(network: Architecture, precision: str) -> Any:
-    """The same weights in the same order, ending in logits."""
-    policy = "mixed_bfloat16" if precision == "bfloat16" else "float32"
-    layers = [
-        _STAND_INS.get(layer.kind, getattr(keras.layers, layer.kind))(
-            **layer.options, dtype="float32" if layer.stage == "Output" else policy
-        )
-        for layer in network.layers[:-1]
+class KerasGraph:
+    """Keras layers in the order of an architecture, which is also the order of stored weights."""
+
+    def __init__(self, architecture: Architecture, training_precision: str | None = None) -> None:
+        """Without a precision it has stock float32 layers, so that it loads wherever Keras does."""
+        self._described = architecture.layers
+        self.layers = [_keras_layer(layer, training_precision) for layer in architecture.layers]
+        pixels = keras.Input(architecture.input_shape, name="pixels")
+        self.model = keras.Model(pixels, self.run(pixels)[-1])
+
+    @property
+    def variables(self) -> list[Any]:
+        return [weight for layer in self.layers for weight in layer.weights]
+
+    def set_weights(self, weights: Weights) -> None:
+        for variable, value in zip(self.variables, weights, strict=True):
+            variable.assign(value)
+
+    def run(self, pixels: Any, training: bool = False) -> list[Any]:
+        """Every layer's output."""
+        outputs: list[Any] = []
+        for described, layer in zip(self._described, self.layers, strict=True):
+            inputs = (
+                [outputs[position] for position in described.inputs] or outputs[-1:] or [pixels]
+            )
+            mode = {"training": True} if training else {}
+            outputs.append(layer(inputs if len(inputs) > 1 else inputs[0], **mode))
+        return outputs
+
+
+def _keras_layer(layer: Layer, training_precision: str | None) -> Any:
+    kind = getattr(keras.layers, layer.kind)
+    if training_precision and layer.kind == "BatchNormalization":
+        kind = FusedBatchNormalization
+    is_mixed = training_precision == "bfloat16" and layer.stage != "Output"
+    return kind(**layer.options, dtype="mixed_bfloat16" if is_mixed else "float32")
+
+
+def calibrated(architecture: Architecture, weights: Weights, temperature: float) -> Any:
+    """The temperature goes into the output layer, and a lone sigmoid becomes two outputs."""
+    *earlier, kernel, bias = weights
+    if len(bias) == 1:
+        kernel, bias = np.pad(kernel, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
+    output = [
+        Layer("Output", "Dense", {"units": len(bias)}),
+        Layer("Output", "Activation", {"activation": "softmax"}),
     ]
-    return keras.Sequential([keras.Input(network.input_shape), *layers])
+    graph = KerasGraph(replace(architecture, layers=[*architecture.layers[:-2], *output]))
+    graph.set_weights([*earlier, kernel / temperature, bias / temperature])
+    return graph.model
 
 
-def to_body(network: Architecture, weights: list[Any]) -> bytes:
+def to_body(architecture: Architecture, weights: Weights) -> bytes:
     """For LiteRT."""
-    model = build_plain(network)
-    model.set_weights(weights)
+    graph = KerasGraph(architecture)
+    graph.set_weights(weights)
 
-    def body(values: Any) -> Any:
-        by_stage = {}
-        for layer, apply in zip(network.layers[:-1], model.layers, strict=False):
-            values = by_stage[layer.stage] = apply(values)
-        maps = [each for stage, each in by_stage.items() if stage.startswith("Block")]
-        means = [tf.reduce_mean(each, (1, 2)) for each in maps]
-        squares = [tf.reduce_mean(tf.square(each), (1, 2)) for each in maps]
-        mean, square = tf.concat(means, axis=1), tf.concat(squares, axis=1)
-        # Early blocks know a picture's textures, which tell a stranger better than its class does.
-        facts = tf.concat([mean, tf.sqrt(tf.nn.relu(square - mean * mean))], axis=1)
-        embedding = facts * tf.math.rsqrt(tf.abs(facts) + 1e-6)  # Roots tame the loud channels.
-        return body_outputs(embedding, per_class(values), weights[0], maps)
+    def body(pixels: Any) -> Any:
+        outputs = graph.run(pixels)
+        stages = (layer.stage for layer in architecture.layers)
+        last_of_stage = dict(zip(stages, outputs, strict=True))
+        maps = [each for stage, each in last_of_stage.items() if stage.startswith("Block")]
+        return body_outputs(_embedding(maps), per_class(outputs[-2]), weights[0], maps)
 
-    return to_litert(body, network.input_shape)
+    return to_litert(body, architecture.input_shape)
 
 
-def per_class(logits: Any) -> Any:
-    """A sigmoid of z is a softmax of (0, z), so binary cross-entropy needs no code of its own."""
-    return tf.pad(logits, [[0, 0], [1, 0]]) if logits.shape[-1] == 1 else logits
+def _embedding(maps: Sequence[Any]) -> Any:
+    """Each channel's mean and spread. Early blocks count too, since textures betray a stranger."""
+    mean = tf.concat([tf.reduce_mean(each, (1, 2)) for each in maps], axis=1)
+    square = tf.concat([tf.reduce_mean(tf.square(each), (1, 2)) for each in maps], axis=1)
+    moments = tf.concat([mean, tf.sqrt(tf.nn.relu(square - mean * mean))], axis=1)
+    # A signed square root keeps the largest channels from drowning out the rest.
+    return moments * tf.math.rsqrt(tf.abs(moments) + 1e-6)

@@ -38,7 +38,9 @@ class BaseFiles:
     def is_sound(self) -> bool:
         """Slower than `is_ready`: it reads the conversion."""
         try:
-            return bool(self.network and (not self.base.plan or Head.read(self.imagenet_head)))
+            if self.base.family.has_imagenet_head:
+                Head.read(self.imagenet_head)
+            return bool(self.network)
         except (PretrainedBaseError, StorageError):
             return False
 
@@ -56,6 +58,16 @@ class BaseFiles:
     def lock(self) -> FileLock:
         self.folder.mkdir(exist_ok=True)
         return FileLock(self.folder / "lock")
+
+    def prepare(self, progress: Progress) -> None:
+        """Download and convert the base, unless that has been done. Only in a worker."""
+        with self.lock():
+            if not self.is_sound():
+                self.fetch(progress)
+                progress(f"Converting {self.base.title}", 0, 0)
+                from classifier.models.pretrained.networks.keras_base import convert
+
+                convert(self, progress)
 
     def fetch(self, progress: Progress) -> Path:
         """The weights, downloaded unless a sound copy is here."""

@@ -1,12 +1,17 @@
-"""The pretrained networks on offer."""
+"""The pretrained networks on offer, as data.
 
-from dataclasses import dataclass
+A run stores the description of its bases, and caches go by a base's name. So a released base never
+changes: one that would give other features gets a new name.
+"""
 
-from classifier.models.settings import BASE_SIDE
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+RGB = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class MobilePlan:
+class MobileFamily:
     """What the weights of a MobileNet or an EfficientNet don't say about its layers."""
 
     strides: tuple[int, ...]
@@ -14,12 +19,32 @@ class MobilePlan:
     relu_stages: int
     """The first stages use ReLU in place of `activation`."""
     gate: tuple[str, str]
+    name: Literal["mobile"] = "mobile"
+
+    cell_side: ClassVar[int] = 32
+    """The pixels across one cell of the last map."""
+    map_noun: ClassVar[str] = "feature map"
+    can_fine_tune: ClassVar[bool] = True
+    has_imagenet_head: ClassVar[bool] = True
+    fits_8_bits: ClassVar[bool] = False
+    """Its activations have ranges that 8 bits can't hold."""
+
+
+@dataclass(frozen=True)
+class TransformerFamily:
+    cell_side: int
+    name: Literal["transformer"] = "transformer"
+
+    map_noun: ClassVar[str] = "patch map"
+    can_fine_tune: ClassVar[bool] = False
+    has_imagenet_head: ClassVar[bool] = False
+    fits_8_bits: ClassVar[bool] = True
 
 
 @dataclass(frozen=True)
 class Base:
     name: str
-    title: str
+    title: str = field(compare=False)
     repository: str
     revision: str
     sha256: str
@@ -27,18 +52,22 @@ class Base:
     """Of the download, in bytes."""
     features: int
     parameters: int
-    milliseconds: float
-    """For one image on one core of the reference computer in `runs.duration`."""
-    plan: MobilePlan | None
-    """None for the transformer."""
-    side: int = BASE_SIDE
-    """The size to which it shrinks its input."""
-    licence: str = "Apache 2.0"
+    milliseconds: float = field(compare=False)
+    """For one image on one core of the reference computer."""
+    family: MobileFamily | TransformerFamily
+    input_side: int = 192
+    """Of the colour picture that it is given."""
+    side: int = 192
+    """To which it shrinks that picture."""
+    mean: RGB = (0.485, 0.456, 0.406)
+    deviation: RGB = (0.229, 0.224, 0.225)
+    """With `mean`, it standardises pixels that are scaled to 0..1."""
+    licence: str = field(default="Apache 2.0", compare=False)
 
     @property
     def grid(self) -> int:
         """The side of its last map."""
-        return self.side // (32 if self.plan else 14)
+        return self.side // self.family.cell_side
 
 
 _MOBILENET_GATE = ("relu", "hard_sigmoid")
@@ -52,7 +81,7 @@ SMALL = Base(
     features=720,
     parameters=920_952,
     milliseconds=1.7,
-    plan=MobilePlan((2, 2, 2, 1, 2), "hard_silu", 2, _MOBILENET_GATE),
+    family=MobileFamily((2, 2, 2, 1, 2), "hard_silu", 2, _MOBILENET_GATE),
 )
 LARGE = Base(
     "mobilenet-v3-large",
@@ -64,7 +93,7 @@ LARGE = Base(
     features=1232,
     parameters=2_959_752,
     milliseconds=5,
-    plan=MobilePlan((1, 2, 2, 2, 1, 2), "hard_silu", 3, _MOBILENET_GATE),
+    family=MobileFamily((1, 2, 2, 2, 1, 2), "hard_silu", 3, _MOBILENET_GATE),
 )
 EFFICIENT = Base(
     "efficientnet-b0",
@@ -76,7 +105,7 @@ EFFICIENT = Base(
     features=1792,
     parameters=3_986_540,
     milliseconds=11,
-    plan=MobilePlan((1, 2, 2, 2, 1, 2, 1), "silu", 0, ("silu", "sigmoid")),
+    family=MobileFamily((1, 2, 2, 2, 1, 2, 1), "silu", 0, ("silu", "sigmoid")),
 )
 DINO = Base(
     "dinov2-small",
@@ -88,20 +117,16 @@ DINO = Base(
     features=768,
     parameters=21_520_512,
     milliseconds=43,
-    plan=None,
+    family=TransformerFamily(cell_side=14),
     side=126,
 )
 BASES = {base.name: base for base in (SMALL, LARGE, EFFICIENT, DINO)}
-_JOINED = (LARGE, SMALL, DINO)
-
-
-def parts_of(choice: str) -> tuple[Base, ...]:
-    """The networks behind a value of the `base` setting. An own CNN has none."""
-    return {"none": (), "joined": _JOINED}.get(choice, (BASES[choice],) if choice in BASES else ())
+CHOICES = {**{name: (base,) for name, base in BASES.items()}, "joined": (LARGE, SMALL, DINO)}
+"""The networks behind each value of the `base` setting."""
 
 
 def describe(choice: str) -> str:
-    parts = parts_of(choice)
+    parts = CHOICES[choice]
     speed = 2000 / sum(base.milliseconds for base in parts)
     return (
         f"{' + '.join(base.title for base in parts)}: about {float(f'{speed:.1g}'):.0f} images a "

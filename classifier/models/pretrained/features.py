@@ -2,54 +2,57 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from classifier.core.arrays import Floats
+from classifier.core.images import InputSpec
 from classifier.core.threads import Progress
-from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.pixels import cache_name
 from classifier.data.store.records import ImageRecord
 from classifier.data.store.rows import RowCache
 from classifier.models import augmentation, litert
 from classifier.models.pretrained.base_files import VERSION, BaseFiles
-from classifier.models.pretrained.catalog import parts_of
 from classifier.models.settings import Settings
 
 
-def shared_bases(workspace: Workspace, settings: Settings) -> list[BaseFiles]:
-    return [BaseFiles(workspace, base) for base in parts_of(settings.base)]
+class Copy(NamedTuple):
+    """One augmented copy of each image, which comes out the same each time."""
+
+    number: int
+    settings: Settings
 
 
 def features(
     dataset: Dataset,
     digests: Sequence[str],
-    settings: Settings,
+    bases: Sequence[BaseFiles],
+    spec: InputSpec,
     progress: Progress,
-    copy: int = 0,
-    bases: Sequence[BaseFiles] = (),
+    copy: Copy | None = None,
 ) -> Floats:
-    """Copy 0 is the image itself. The others are augmented, the same way each time."""
-    bases = bases or shared_bases(dataset.workspace, settings)
-    caches = (feature_cache(dataset, files, settings, copy) for files in bases)
+    caches = (feature_cache(dataset, files, spec, copy) for files in bases)
     parts = [cache.load(digests, dataset.snapshot.by_digest, progress).array() for cache in caches]
     return np.concatenate(parts, axis=1)
 
 
-def feature_cache(dataset: Dataset, files: BaseFiles, settings: Settings, copy: int) -> RowCache:
-    spec, base = settings.input, files.base
+def feature_cache(
+    dataset: Dataset, files: BaseFiles, spec: InputSpec, copy: Copy | None = None
+) -> RowCache:
+    base = files.base
     name, task = f"{base.name}-{VERSION}-{cache_name(spec)}", f"Looking with {base.title}"
     if copy:
-        changes = repr([getattr(settings, setting) for setting in augmentation.SETTINGS])
-        name += f"-{hashlib.sha256(changes.encode()).hexdigest()[:8]}-{copy}"
-        task += f" at copy {copy}"
+        changes = repr([getattr(copy.settings, setting) for setting in augmentation.SETTINGS])
+        name += f"-{hashlib.sha256(changes.encode()).hexdigest()[:8]}-{copy.number}"
+        task += f" at copy {copy.number}"
 
     def make(image: ImageRecord) -> Floats:
         pixels = dataset.pack.pixels(image, spec)
         if copy:
-            random = np.random.default_rng([int(image.digest, 16), copy])
-            pixels = augmentation.augment(pixels[None], settings, random)[0][0]
+            random = np.random.default_rng([int(image.digest, 16), copy.number])
+            pixels = augmentation.augment(pixels[None], copy.settings, random)[0][0]
         return files.network.run(pixels)[litert.EMBEDDING]
 
     return RowCache(dataset.pack, name, (base.features,), np.float32, make, task)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats, read_arrays, write_arrays
 
@@ -30,6 +29,10 @@ class Head:
     def logits(self, features: Floats) -> Floats:
         return self.inputs_and_logits(features)[-1]
 
+    def calibrated(self, temperature: float) -> "Head":
+        *earlier, kernel, bias = self.weights
+        return Head([*earlier, kernel / temperature, bias / temperature], self.hard_swish)
+
     def write(self, path: Path) -> None:
         write_arrays(path, self.weights, hard_swish=self.hard_swish)
 
@@ -39,11 +42,8 @@ class Head:
         return cls(weights, bool(named["hard_swish"]))
 
 
-def log_softmax(logits: NDArray[Any]) -> Floats:
-    shifted = logits - logits.max(axis=-1, keepdims=True)
-    result: Floats = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
-    return result
+class Tuned(NamedTuple):
+    """The weights of a base's last stages, after fine-tuning."""
 
-
-def softmax(logits: NDArray[Any]) -> Floats:
-    return np.exp(log_softmax(logits))
+    stages: int
+    weights: list[Floats]

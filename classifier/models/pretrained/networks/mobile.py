@@ -11,35 +11,43 @@ from typing import Any
 import numpy as np
 from keras import layers
 
-from classifier.models.pretrained.catalog import Base, MobilePlan
+from classifier.models.pretrained.catalog import Base, MobileFamily
 from classifier.models.pretrained.head import Head
 
 _EPSILON = 1e-5
+_POOLED_MAPS = 3
+"""Earlier stages know textures that the last has dropped, which helps away from everyday photos."""
 
 
-def build(pixels: Any, weights: Mapping[str, Any], plan: MobilePlan) -> list[Any]:
-    """The output of the stem, of each stage, and of the last convolution."""
-    outputs = [_convolve(pixels, weights, "conv_stem", "bn1", plan.activation, stride=2)]
-    for stage, stride in enumerate(plan.strides):
-        activation = "relu" if stage < plan.relu_stages else plan.activation
+def build(pixels: Any, weights: Mapping[str, Any], family: MobileFamily) -> tuple[list[Any], Any]:
+    """The maps of the stem, each stage and the last convolution; and the last few as one grid."""
+    outputs = [_convolve(pixels, weights, "conv_stem", "bn1", family.activation, stride=2)]
+    for stage, stride in enumerate(family.strides):
+        activation = "relu" if stage < family.relu_stages else family.activation
         names = (f"blocks.{stage}.{number}" for number in count())
         values = outputs[-1]
         for name in takewhile(lambda name: f"{name}.conv_dw.weight" in weights, names):
-            values = _block(values, weights, name, plan, activation, stride)
+            values = _block(values, weights, name, family, activation, stride)
             stride = 1
         outputs.append(values)
-    last = f"blocks.{len(plan.strides)}.0"
+    last = f"blocks.{len(family.strides)}.0"
     conv, norm = (
         (f"{last}.conv", f"{last}.bn1") if f"{last}.bn1.bias" in weights else ("conv_head", "bn2")
     )
-    return [*outputs, _convolve(outputs[-1], weights, conv, norm, plan.activation)]
+    outputs.append(_convolve(outputs[-1], weights, conv, norm, family.activation))
+    side = outputs[-1].shape[1]
+    pooled = [
+        layers.AveragePooling2D(each.shape[1] // side)(each) if each.shape[1] > side else each
+        for each in reversed(outputs[-_POOLED_MAPS:])
+    ]
+    return outputs, layers.Concatenate()(pooled)
 
 
 def _block(
     source: Any,
     weights: Mapping[str, Any],
     name: str,
-    plan: MobilePlan,
+    family: MobileFamily,
     activation: str,
     stride: int,
 ) -> Any:
@@ -51,7 +59,7 @@ def _block(
     values = _convolve(values, weights, f"{name}.conv_dw", next(norms), activation, stride)
     if f"{name}.se.conv_reduce.weight" in weights:
         gate = layers.GlobalAveragePooling2D(keepdims=True)(values)
-        for part, activation in zip(("reduce", "expand"), plan.gate, strict=True):
+        for part, activation in zip(("reduce", "expand"), family.gate, strict=True):
             gate = _convolve(gate, weights, f"{name}.se.conv_{part}", None, activation)
         values = layers.Multiply()([values, gate])
     narrowing = f"{name}.conv_pwl" if widens else f"{name}.conv_pw"
@@ -90,9 +98,10 @@ def _convolve(
 def imagenet_head(weights: Mapping[str, Any], base: Base) -> Head:
     """The publisher's own classifier, which reads only the first of our features."""
     hidden = "conv_head.bias" in weights
+    names = ("conv_head", "classifier") if hidden else ("classifier",)
     arrays = [
         np.ascontiguousarray(weights[f"{name}.{part}"].squeeze().T)
-        for name in ("conv_head", "classifier")[not hidden :]
+        for name in names
         for part in ("weight", "bias")
     ]
     arrays[0] = np.pad(arrays[0], ((0, base.features - len(arrays[0])), (0, 0)))

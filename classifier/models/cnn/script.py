@@ -1,26 +1,25 @@
 """An own CNN's settings as a short, plain Keras script."""
 
-from classifier.core.errors import ExportError
-from classifier.exporting.companions import filled
-from classifier.models.architecture import design
-from classifier.models.settings import Settings
+from importlib.resources import files
+from string import Template
+
+from classifier.models.cnn.settings import CnnSettings
+from classifier.models.layers import Architecture
 
 _FLIPS = {"horizontal": "horizontal", "vertical": "vertical", "both": "horizontal_and_vertical"}
 _RESIZING = {"squash": "", "crop": "crop_to_aspect_ratio", "pad": "pad_to_aspect_ratio"}
 
 
-def keras_script(settings: Settings, classes: int) -> str:
+def keras_script(settings: CnnSettings, architecture: Architecture) -> str:
     """It holds numbers and fixed choices only, never a name that somebody typed."""
-    if settings.is_pretrained:
-        raise ExportError("The script is for an own CNN. Pick a run of cnn, tiny or a classic.")
-    network, sigmoid = design(settings, classes), settings.output == "sigmoid"
-    layers = [f"keras.Input({network.input_shape})"]
-    layers += [_call(f"layers.{layer.kind}", **layer.options) for layer in network.layers]
+    sigmoid = settings.output == "sigmoid"
+    layers = [f"keras.Input({architecture.input_shape})"]
+    layers += [_call(f"layers.{layer.kind}", **layer.options) for layer in architecture.layers]
+    template = Template((files("classifier.models.cnn") / "train.txt").read_text(encoding="utf-8"))
     loss = "BinaryCrossentropy" if sigmoid else "CategoricalCrossentropy"
     resizing = _RESIZING[settings.resize]
-    return filled(
-        "train.txt",
-        classes=str(classes),
+    return template.substitute(
+        classes=max(architecture.shape[0], 2),
         seed=str(settings.seed),
         size=str(settings.image_size),
         batch_size=str(settings.batch_size),
@@ -38,7 +37,7 @@ def keras_script(settings: Settings, classes: int) -> str:
     )
 
 
-def _omissions(settings: Settings) -> str:
+def _omissions(settings: CnnSettings) -> str:
     used = {
         "balanced class weights": settings.class_weights == "balanced",
         "a share of the images": settings.training_share < 1,
@@ -59,7 +58,7 @@ def _listed(lines: list[str]) -> str:
     return "".join(f"\n    {line}," for line in lines) + "\n"
 
 
-def _augmentation(settings: Settings) -> str:
+def _augmentation(settings: CnnSettings) -> str:
     shift, turn = settings.shift, round(settings.rotation / 360, 4)
     wanted = {
         f'RandomFlip("{_FLIPS.get(settings.flip)}")': settings.flip != "none",
@@ -78,7 +77,7 @@ def _augmentation(settings: Settings) -> str:
     )
 
 
-def _rate(settings: Settings) -> str:
+def _rate(settings: CnnSettings) -> str:
     rate, steps = settings.learning_rate, "EPOCHS * len(training)"
     return {
         "constant": f"{rate}",
@@ -87,15 +86,16 @@ def _rate(settings: Settings) -> str:
     }[settings.schedule]
 
 
-def _optimizer(settings: Settings) -> str:
+def _optimizer(settings: CnnSettings) -> str:
     name = {"sgd": "SGD", "rmsprop": "RMSprop"}.get(settings.optimizer, "Adam")
-    options = ", momentum=0.9" * (name == "SGD")
-    options += f", weight_decay={settings.weight_decay}" * bool(settings.weight_decay)
-    note = "  # The app used Muon, which learns sooner." * (settings.optimizer == "muon")
-    return f"keras.optimizers.{name}(rate{options}),{note}"
+    options = ["rate", "momentum=0.9"] if name == "SGD" else ["rate"]
+    if settings.weight_decay:
+        options.append(f"weight_decay={settings.weight_decay}")
+    note = "  # The app used Muon, which learns sooner." if settings.optimizer == "muon" else ""
+    return f"keras.optimizers.{name}({', '.join(options)}),{note}"
 
 
-def _callbacks(settings: Settings) -> str:
+def _callbacks(settings: CnnSettings) -> str:
     if not settings.early_stopping and settings.keep == "last":
         return ""
     stop = _call(

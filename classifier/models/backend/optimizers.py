@@ -9,8 +9,6 @@ from typing import Any
 
 import tensorflow as tf
 
-from classifier.models.settings import Settings
-
 _MOMENTUM = 0.9
 _ADAM_BETA_2 = 0.999
 _EPSILON = 1e-7
@@ -21,15 +19,15 @@ _NEWTON_SCHULZ_STEPS = 3
 
 
 class Optimizer:
-    def __init__(self, weights: Sequence[Any], settings: Settings) -> None:
+    def __init__(self, weights: Sequence[Any], name: str, weight_decay: float) -> None:
         self._weights = weights
-        self._settings = settings
+        self._name, self._decay = name, weight_decay
         self._steps = tf.Variable(0.0)
         self._moments = [[tf.Variable(tf.zeros(w.shape)) for _ in range(2)] for w in weights]
 
     def apply(self, gradients: Sequence[Any], rate: Any) -> None:
         steps = self._steps.assign_add(1.0)
-        name, decay = self._settings.optimizer, self._settings.weight_decay
+        name, decay = self._name, self._decay
         for weight, gradient, (first, second) in zip(
             self._weights, gradients, self._moments, strict=True
         ):

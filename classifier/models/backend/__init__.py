@@ -1,0 +1,1 @@
+"""What every kind of model needs from TensorFlow. Only a worker imports this."""

@@ -1,0 +1,114 @@
+"""Train an own CNN from scratch."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from classifier.core.arrays import Floats, write_arrays
+from classifier.core.images import Pixels
+from classifier.data.layout.names import Split
+from classifier.models import litert
+from classifier.models.augmentation import ORIENTATIONS
+from classifier.models.backend import losses
+from classifier.models.backend.optimizers import Optimizer
+from classifier.models.cnn.keras_model import KerasGraph, to_body
+from classifier.models.cnn.settings import CnnSettings
+from classifier.models.cnn.spec import CnnSpec
+from classifier.models.learner import (
+    Labelled,
+    Labels,
+    Learner,
+    TrainingData,
+    Weights,
+    class_weights,
+)
+from classifier.models.model import ModelFiles, Outputs
+
+
+class CompiledCnn:
+    """The network with its optimiser, as two TensorFlow functions: `step` and `logits`."""
+
+    def __init__(self, spec: CnnSpec, weights_of_classes: Floats) -> None:
+        settings = spec.settings
+        keras.utils.set_random_seed(settings.seed)
+        self.graph = KerasGraph(spec.architecture, settings.precision)
+        output = self.graph.layers[-2]
+        # With a safe flip, each flipped orientation adds an output layer of its own to the real
+        # one. It stays near zero where mirroring changes nothing, and else learns the swap.
+        self.flip_weights: list[Any] = []
+        flip_outputs = keras.layers.Dense(
+            (ORIENTATIONS - 1) * output.units, kernel_initializer="zeros"
+        )
+        if settings.flip != "none" and settings.safe_flip:
+            flip_outputs.build((None, output.kernel.shape[0]))
+            self.flip_weights = flip_outputs.weights
+        trainable = [w.value for w in self.graph.variables + self.flip_weights if w.trainable]
+        optimizer = Optimizer(trainable, settings.optimizer, settings.weight_decay)
+
+        def step(images: Any, labels: Any, orientations: Any, rate: Any) -> Any:
+            with tf.GradientTape() as tape:
+                *_, features, logits, _ = self.graph.run(tf.cast(images, tf.float32), training=True)
+                if self.flip_weights:
+                    shape = (-1, ORIENTATIONS - 1, output.units)
+                    own = tf.one_hot(orientations, ORIENTATIONS)[:, 1:, None]
+                    logits += tf.reduce_sum(tf.reshape(flip_outputs(features), shape) * own, axis=1)
+                logits = losses.per_class(logits)
+                loss = losses.objective(
+                    logits, labels, settings.label_smoothing, weights_of_classes
+                )
+            optimizer.apply(tape.gradient(loss, trainable), rate)
+            return logits
+
+        def logits(images: Any) -> Any:
+            return losses.per_class(self.graph.run(tf.cast(images, tf.float32))[-2])
+
+        images = tf.TensorSpec((None, *spec.input.shape), tf.uint8)
+        numbers, rate = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((), tf.float32)
+        self.step = tf.function(step, [images, numbers, numbers, rate], autograph=False)
+        self.logits = tf.function(logits, [images], autograph=False)
+
+
+class CnnLearner(Learner):
+    def __init__(self, spec: CnnSpec, data: TrainingData) -> None:
+        self._spec, self._data, self._pixels = spec, data, data.pixels(spec.input)
+        data.progress("Building the network", 0, 0)
+        self.device, self.settings = losses.prepare_device(), spec.settings
+        self.training, self.validation = self._pixels["train"], self._pixels["validation"]
+        weights = class_weights(self.training.labels, data.classes, spec.settings)
+        self._cnn = CompiledCnn(spec, weights)
+
+    @property
+    def weights(self) -> Weights:
+        return [variable.numpy() for variable in self._cnn.graph.variables]
+
+    @property
+    def auxiliary_weights(self) -> Weights:
+        return [variable.numpy() for variable in self._cnn.flip_weights]
+
+    def restore(self, weights: Weights, auxiliary_weights: Weights) -> None:
+        self._cnn.graph.set_weights(weights)
+        for variable, value in zip(self._cnn.flip_weights, auxiliary_weights, strict=True):
+            variable.assign(value)
+
+    def step(self, inputs: Pixels, labels: Labels, orientations: Labels, rate: float) -> Floats:
+        return np.asarray(self._cnn.step(inputs, labels, orientations, np.float32(rate)))
+
+    def logits(self, examples: Labelled) -> Floats:
+        size = max(self.settings.batch_size, 2**18 // self._spec.input.size**2)
+        return np.concatenate(
+            [self._cnn.logits(batch.inputs.array()) for batch in examples.in_batches(size)]
+        )
+
+    def save(self, weights: Weights, files: ModelFiles) -> dict[Split, Outputs]:
+        litert.save(files.body(0), to_body(self._spec.architecture, weights))
+        write_arrays(files.weights, weights)
+        return self._data.outputs_of(self._spec.load(files), self._pixels)
+
+
+def warm_up() -> None:
+    """Start TensorFlow's runtime and load what it imports lazily, before the click."""
+    cnn = CompiledCnn(CnnSpec.design(CnnSettings(image_size=8), 2), np.ones(2, np.float32))
+    zeros = np.zeros(2, np.int32)
+    cnn.step(np.zeros((2, 8, 8, 3), np.uint8), zeros, zeros, np.float32(0))

@@ -1,0 +1,1 @@
+"""The bases in stock Keras layers. Only a worker imports these."""

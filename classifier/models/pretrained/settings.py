@@ -1,0 +1,75 @@
+"""The settings of a head on a pretrained base."""
+
+from typing import Literal, Self
+
+from classifier.models.pretrained.catalog import CHOICES, LARGE
+from classifier.models.settings import Settings, setting
+
+
+class PretrainedSettings(Settings):
+    kind_title = "a pretrained base"
+
+    base: Literal[tuple(CHOICES)] = setting(  # type: ignore[valid-type]
+        LARGE.name, "Base", "A network that has already learnt to see, from millions of photos."
+    )
+    hidden_units: int = setting(
+        0,
+        "Hidden layer",
+        "Neurons between the base and the output. With 0, the output reads the base directly.",
+        0,
+        2048,
+    )
+    regularisation: float = setting(
+        3.0,
+        "Regularisation",
+        "Keeps the head's weights small, against memorising. It fades as images are added.",
+        0.0,
+        1000.0,
+    )
+    copies: int = setting(
+        2,
+        "Augmented copies",
+        "How many changed copies of each training image go through the base, if any "
+        "augmentation is on. Each takes as long as the original did.",
+        1,
+        20,
+    )
+    fine_tune_stages: int = setting(
+        0,
+        "Stages to fine-tune",
+        "After the head, train this many of the base's last stages too. 0 turns it off.",
+        0,
+        4,
+    )
+    fine_tune_epochs: int = setting(
+        3, "Fine-tuning epochs", "Each is far slower than an epoch of the head.", 1, 100
+    )
+    fine_tune_rate: float = setting(
+        1e-4, "Fine-tuning rate", "Keep it low, or the base forgets what it knew.", 1e-6, 0.01
+    )
+
+    @property
+    def base_passes(self) -> int:
+        """How often each training image goes through the base: once, and once for each copy."""
+        return 1 + self.copies if self.augments else 1
+
+    @property
+    def trains_on_tensorflow(self) -> bool:
+        return bool(self.fine_tune_stages)
+
+    @property
+    def planned_epochs(self) -> int:
+        return self.epochs + (self.fine_tune_epochs if self.fine_tune_stages else 0)
+
+    @property
+    def further_epochs(self) -> int:
+        return self.fine_tune_epochs if self.fine_tune_stages else super().further_epochs
+
+    def continued(self, epochs: int) -> Self:
+        return super().continued(epochs).model_copy(update={"fine_tune_epochs": epochs})
+
+    def against_overfitting(self) -> list[str]:
+        return ["raise Regularisation", *super().against_overfitting()]
+
+    def against_underfitting(self) -> list[str]:
+        return [*super().against_underfitting(), "lower Regularisation"]
