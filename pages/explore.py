@@ -2,11 +2,12 @@ import streamlit as st
 
 from classifier.data.store.dataset import unopened_datasets
 from ui import session
-from ui.explore import add_dataset, dataset_views, edits, gallery, health_view
+from ui.explore import add_dataset, class_editor, dataset_views, edits, gallery, health_view
 from ui.explore.state import ExploreTab
 from ui.widgets import camera, errors, manage
 
 errors.warn_of(unopened_datasets(session.workspace()))
+class_editor.add_dropped_files()
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
     add_dataset.show(first=dataset is None)

@@ -64,6 +64,19 @@ def test_build_a_dataset_by_hand(page):
         expect(page.get_by_role("button", name=f"Undo: Added 5 images to '{name}'")).to_be_visible()
         settle(page)
     expect(page.locator(".wb-totals")).to_contain_text("2 classes8 training2 validation")
+
+    held = []
+    page.route("**/upload_file/**", lambda route: held.append(route))
+    empty = {"name": "empty.png", "mimeType": "image/png", "buffer": b""}
+    page.locator("input[type=file]").set_input_files([*pictures("slow.png"), empty])
+    expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(2)
+    page.get_by_role("combobox", name="Class").click(force=True)
+    page.get_by_text("Gallery").click(force=True)
+    expect(page.get_by_role("option")).to_have_count(0)
+    page.unroute("**/upload_file/**")  # This lets the held uploads go on.
+    open_tab(page, "Skipped files")
+    expect(page.get_by_role("button", name="Undo: Added 1 image to 'pears'")).to_be_visible()
+    expect(page.get_by_role("tabpanel").get_by_text("The file is empty")).to_be_visible()
     press(page, "Train on this dataset")
     expect(page.get_by_role("button", name="Start training")).to_be_enabled()
 
@@ -85,13 +98,20 @@ def test_correct_an_ambiguous_import(page, tmp_path):
 def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
     dataset = copy_of(trained, workspace).dataset()
     page.goto(f"/predict?dataset={create_empty(workspace, 'other').id}")
-    page.locator("input[type=file]").set_input_files(pictures("mine.png"))
+    page.locator("input[type=file]").set_input_files(pictures("other.png", "mine.png"))
     press(page, "Wrong? Teach it")
+    page.locator(".wb-pick").filter(has=page.get_by_alt_text("mine.png")).click()
+    press(page, "Add to the dataset")
+    expect(page.get_by_text("Choose their real class first")).to_be_in_viewport()
     choose(page, "Their real class", "frame")
     press(page, "Add to the dataset")
     expect(page.get_by_text("Added 1 image to frame")).to_be_visible()
-    added = dataset.contents.images[-1]
-    assert (added.path, added.label) == ("mine.png", "frame")
+    expect(page.get_by_text("Their real class")).to_be_hidden()
+
+    def taught():
+        return [(i.path, i.label, i.split) for i in dataset.contents.images[150:]]
+
+    assert taught() == [("mine.png", "frame", "train")]
 
     open_tab(page, "Camera")
     expect(page.get_by_text("Drop one image")).to_be_hidden()
@@ -99,8 +119,10 @@ def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
     expect(page.locator(".st-key-photos")).to_contain_text("mine.png")
     press(page, "Wrong? Teach it")
     choose(page, "Their real class", "disc")
+    page.locator(".wb-pick").filter(has=page.get_by_alt_text("mine.png")).click()
     press(page, "Add to the dataset")
-    expect(page.get_by_text("It is already in")).to_be_visible()
+    expect(page.get_by_text("Added 1 image to disc")).to_be_visible()
+    assert taught() == [("mine.png", "disc", "train")]
     page.get_by_role("link", name="Train").click()
     expect(page).to_have_url(re.compile(f"dataset={dataset.id}"))
 
@@ -136,3 +158,5 @@ def test_the_class_editor_follows_a_rename_and_survives_a_refusal(page, shapes):
     expect(page.locator(".wb-totals")).to_contain_text("30 validation")
     press(page, "Undo")
     expect(page.locator(".wb-totals")).to_contain_text("24 validation")
+    press(page, "Redo")
+    expect(page.locator(".wb-totals")).to_contain_text("30 validation")

@@ -1,16 +1,12 @@
-"""What every way of editing a dataset shares: undo, a selection's actions, and adding images."""
+"""What every way of editing a dataset shares: undo and redo, and a selection's actions."""
 
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from classifier.core import markup
-from classifier.core.text import count
-from classifier.data.sources.opening import Source
 from classifier.data.store.dataset import Dataset, Version
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import ImageRecord
-from ui import session
 from ui.widgets import errors
 from ui.widgets.text import literal
 
@@ -55,25 +51,3 @@ def selection_actions(
     )
     label, action = ("Restore", editor.restore) if restoring else ("Exclude", editor.exclude)
     st.button(label, on_click=errors.callback(lambda: action(chosen)), disabled=not chosen)
-
-
-def add_images(dataset: Dataset, source: Source, label: str) -> None:
-    before = len(dataset.contents.images)
-    with session.progress_bar() as progress:
-        skipped = Editor(dataset).add_images(source, label, progress)
-    st.session_state["add_report"] = len(dataset.contents.images) - before, label, skipped
-
-
-def show_report() -> None:
-    if "add_report" not in st.session_state:
-        return
-    added, label, skipped = st.session_state.pop("add_report")
-    if added:
-        st.toast(f"Added {count(added, 'image')} to {literal(label)}.", icon=":material/check:")
-    if skipped:
-        with st.container(height=220 if len(skipped) > 5 else "content", border=False):
-            st.html(
-                markup.table(
-                    ("File", "Why it was not added"), ((f.path, f.reason) for f in skipped)
-                )
-            )

@@ -16,10 +16,9 @@ from classifier.inference.predictor import Predictor
 from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
 from ui import session
-from ui.explore import edits
+from ui.predict import teach_view
 from ui.server import links
 from ui.widgets import downloads, paging
-from ui.widgets.text import literal
 
 _PAGE_SIZE = 12
 _BARS = 3
@@ -34,7 +33,7 @@ def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[Uploaded
             with session.progress_bar() as progress:
                 return list(predictor.predict_source(source, progress, with_pictures=few))
 
-        version = predictor.version, [upload.file_id for upload in uploads]
+        version = predictor.version, *(upload.file_id for upload in uploads)
         predictions = session.remembered("predictions", version, predict)
         if not predictions:
             st.warning("There are no images in that. Upload photos, or a zip of photos.")
@@ -46,12 +45,11 @@ def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[Uploaded
             st.markdown(count(len(predictions) - unreadable, "image") + note, width="stretch")
             shown = paging.page_of(predictions, _PAGE_SIZE, key="uploads")
             _download(lambda: predictions)
+            if not all(prediction.pictures or prediction.error for prediction in shown):
+                page = source.only(prediction.path for prediction in shown)
+                shown = list(predictor.predict_source(page, with_pictures=True))
             if dataset and not dataset.about.handed_out:
-                _teach(dataset, source, [each.path for each in shown if not each.error])
-        edits.show_report()
-        if not all(prediction.pictures or prediction.error for prediction in shown):
-            page = source.only(prediction.path for prediction in shown)
-            shown = list(predictor.predict_source(page, with_pictures=True))
+                teach_view.show(dataset, source, shown, version)
     _cards(predictor, dataset, shown, [None] * len(shown))
 
 
@@ -77,24 +75,6 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
         _download(lambda: list(predictor.predict_source(everything())))
     predictions = predictor.predict_source(dataset.pack.as_source(shown), with_pictures=True)
     _cards(predictor, dataset, list(predictions), [image.label for image in shown])
-
-
-def _teach(dataset: Dataset, source: opening.Source, paths: Sequence[str]) -> None:
-    """Turn a mistake into a training image."""
-    if not paths:
-        return
-    with st.popover("Wrong? Teach it", icon=":material/school:"), st.form("teach", border=False):
-        chosen = st.multiselect("Images", paths, paths if len(paths) == 1 else [])
-        label = st.selectbox(
-            "Their real class", dataset.snapshot.all_classes, None, accept_new_options=True
-        )
-        st.caption(f"They are added to {literal(dataset.name)}. Train again to use them.")
-        if st.form_submit_button("Add to the dataset", type="primary"):
-            if chosen and label:
-                edits.add_images(dataset, source.only(chosen), label)
-                session.DATASET.set(dataset.id)  # It is the one to train again.
-            else:
-                st.warning("Pick at least one image, and a class.")
 
 
 def _download(predict: Callable[[], list[Prediction]]) -> None:

@@ -178,14 +178,16 @@ class Dataset:
         slot = _slot(self.folder)
         if (snapshot := slot.get(version)) is None:
             snapshot = Snapshot(read())
-            slot.clear()
-            slot[version] = snapshot
+        slot.pop(version, None)
+        slot[version] = snapshot
+        for older in list(slot)[:-2]:
+            slot.pop(older, None)
         return snapshot
 
 
 @lru_cache(maxsize=48)
 def _slot(folder: Path) -> dict[Version, Snapshot]:
-    """Holds a dataset's latest snapshot, under the version of the file that it came from."""
+    """Holds a dataset's last two snapshots by version, so that an undo needn't read the file."""
     return {}
 
 

@@ -47,7 +47,7 @@ class SplitFacts:
         found = []
         if self.one_sided_classes:
             names = some_of(self.one_sided_classes)
-            found.append(f"Training or validation has no images of {names}.")
+            found.append(f"Edits have left {names} without training or without validation images.")
         if self.broken_classes:
             found.append(
                 f"Frames of one recording, or other look-alikes, of {some_of(self.broken_classes)} "
