@@ -3,7 +3,7 @@ import streamlit as st
 from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
 from ui import first_steps, session
-from ui.predict import inside_view, prediction_view
+from ui.predict import inside_view, prediction_view, uploads
 from ui.predict.state import PredictTab
 from ui.train import bases_view
 from ui.widgets import camera
@@ -24,25 +24,21 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
     model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
 run = model if isinstance(model, Run) else None
-if run and not run.has_model:
-    first_steps.wait_for(run)
-    st.stop()
-if not run:
-    bases_view.prepare_imagenet()
-predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
-
 tab, _ = session.tabs(list(PredictTab))
-uploads = session.uploader(
-    "Drop one image, many, or a zip",
-    accept_multiple_files=True,
-    key="photos",
-    help="Photos in any common format. They are not stored unless you add them to the dataset.",
-)
-if tab == PredictTab.CAMERA:
-    camera.live(run.id if run else IMAGENET)
-elif tab == PredictTab.LOOK_INSIDE:
-    inside_view.show(predictor, run, uploads)
-elif uploads:
-    prediction_view.of_uploads(predictor, run, uploads)
-elif run:
-    prediction_view.of_dataset(predictor, run)
+photos = uploads.show()
+
+with st.container(key=f"predict_{tab.name.lower()}"):
+    if run and not run.has_model:
+        first_steps.wait_for(run)
+        st.stop()
+    if not run:
+        bases_view.prepare_imagenet()
+    predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
+    if tab == PredictTab.CAMERA:
+        camera.live(run.id if run else IMAGENET)
+    elif tab == PredictTab.LOOK_INSIDE:
+        inside_view.show(predictor, run, photos)
+    elif photos:
+        prediction_view.of_uploads(predictor, run, photos)
+    elif run:
+        prediction_view.of_dataset(predictor, run)

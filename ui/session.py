@@ -71,6 +71,7 @@ DATASET, RUN = Parameter("dataset"), Parameter("run")
 @dataclass
 class _Memory:
     page: str = ""
+    visits: int = 0
     parameters: dict[Parameter, str] = field(default_factory=dict)
     widget_keys: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -82,6 +83,7 @@ def enter(page: str) -> None:
     memory = state(_Memory)
     if memory.page != page:
         memory.page = page
+        memory.visits += 1
         memory.widget_keys.clear()  # A widget starts afresh on each page, even under the same key.
     if RUN.get() and not DATASET.get():  # A link may name only the run.
         choose_run(RUN.get())
@@ -89,6 +91,11 @@ def enter(page: str) -> None:
         parameter.get()  # Every page's address has both, so a refresh anywhere keeps them.
     while memory.notices:
         st.toast(literal(memory.notices.pop(0)), icon=":material/info:", duration="long")
+
+
+def visit_number() -> int:
+    """Goes up by one at each change of page."""
+    return state(_Memory).visits
 
 
 def notify(text: str) -> None:

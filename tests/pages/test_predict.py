@@ -1,0 +1,34 @@
+from tests.builders import encoded, noise
+from tests.pages.reading import go_to, labelled, press, text_of
+from ui.predict.state import PredictTab
+
+
+def upload(app, *names):
+    files = [(name, encoded(noise(name, (50, 50))), "image/png") for name in names]
+    labelled(app.file_uploader, "Drop one image").set_value(files).run()
+
+
+def test_uploads_outlast_another_page_until_they_are_replaced_or_removed(visit, runs):
+    app = visit("predict")
+    upload(app, "first.png")
+    go_to(app, "train")
+    go_to(app, "predict")
+    assert "first.png" in text_of(app)
+    upload(app, "second.png")
+    assert ("first.png" in text_of(app), "second.png" in text_of(app)) == (False, True)
+    upload(app)
+    assert "second.png" not in text_of(app)
+
+
+def test_a_photo_with_no_training_and_a_look_inside(visit, bases):
+    app = visit("predict", tab="look_inside")
+    press(app, "Or classify a photo now")
+    assert app.session_state["PredictTab"] == PredictTab.LOOK_INSIDE.value
+    upload(app, "a.png")
+    text = text_of(app)
+    assert 'alt="Bright places speak' in text
+    assert (text.count('alt="All channels"'), text.count('alt="A filter"')) == (8, 16)
+
+    app = visit("predict", run="imagenet")
+    upload(app, "a.png")
+    assert text_of(app).count('class="wb-bar"') == 3
