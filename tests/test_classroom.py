@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from datetime import timedelta
 
 import psutil
 import pytest
@@ -23,6 +24,7 @@ from classifier.data.importing import create_empty
 from classifier.data.store.dataset import find_dataset
 from classifier.jobs import queue
 from classifier.models import presets
+from classifier.runs.run import worker_process
 from tests.builders import QUICK, train_here, wait_for, write_shapes
 from tests.test_server import STREAMLIT_RUN
 
@@ -236,23 +238,31 @@ def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(
     bases, students, workspace
 ):
     endless = submit(students[0], "fast", **SMALL, epochs=1000, batch_size=1, hidden_units=2048)
-    waiting = [submit(each, "fast", **SMALL) for each in students]
     with Server(workspace.root, SHARING) as server:
         student = requests.Session()
         student.get(f"{server.url}/join/{Room(workspace).secrets.code}")
         wait_for(lambda: endless.history.epochs)
         server.process.kill()
         server.process.wait()
+
+        # The worker is paused and its run backdated, so that no speed decides what follows.
+        worker = worker_process(endless.job.worker)
+        worker.suspend()
+        an_hour_ago = endless.job.started - timedelta(hours=1)
+        endless.job.model_copy(update={"started": an_hour_ago}).write(endless.files.job)
+        waiting = [submit(each, "fast", **SMALL) for each in students]
         assert [run.state for run in (endless, *waiting)] == ["running", *["queued"] * 3]
-        limit(workspace, run_minutes=0.08)
+
         server.start()
         assert student.get(server.url).status_code == 200
-        wait_for(lambda: all(run.state == "finished" for run in waiting))
-    assert (endless.state, "allows 5 s" in endless.outcome.message, bool(endless.manifest)) == (
-        "stopped",
-        True,
-        True,
-    )
+        wait_for(
+            lambda: endless.files.stop_request.exists() and endless.files.stop_request.read_text()
+        )
+        worker.resume()
+        wait_for(lambda: not queue.active_runs(workspace, everybody=True), seconds=300)
+    assert [run.state for run in (endless, *waiting)] == ["stopped", *["finished"] * 3]
+    assert "allows 5 min" in endless.outcome.message
+    assert endless.manifest
 
 
 def test_a_cluster_finishes_a_run_whose_worker_is_killed(
