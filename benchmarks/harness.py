@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = (sys.executable, "-m", "classifier")
@@ -122,10 +122,20 @@ class Server:
         _wait_for_port(self.process, self.port)
 
 
+def current(locator: Locator) -> Locator:
+    """In mid-redraw an element that has moved is there twice. This leaves out its old copy."""
+    return locator.and_(locator.page.locator(':not([data-stale="true"] *)'))
+
+
+def field(page: Page, label: str) -> Locator:
+    """A number or text field."""
+    return current(page.locator(f'input[aria-label="{label}"]'))
+
+
 def choose(page: Page, label: str, option: str) -> None:
     """Pick an option of a select box."""
     settle(page)  # A redraw would close the list.
-    page.get_by_role("combobox", name=label, exact=True).click()
+    current(page.get_by_role("combobox", name=label, exact=True)).click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
@@ -133,9 +143,8 @@ def choose(page: Page, label: str, option: str) -> None:
 def enter(page: Page, label: str, value: object) -> None:
     """Type into a number or text field."""
     settle(page)
-    field = page.locator(f'input[aria-label="{label}"]')
-    field.fill(str(value))
-    field.press("Enter")
+    field(page, label).fill(str(value))
+    field(page, label).press("Enter")
     settle(page)
 
 
@@ -146,7 +155,7 @@ def settle(page: Page) -> None:
 
 
 def press(page: Page, label: str) -> None:
-    button = page.get_by_role("button", name=label).locator("visible=true").first
+    button = current(page.get_by_role("button", name=label)).locator("visible=true").first
     button.wait_for()
     settle(page)
     button.click()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import classifier
 from benchmarks import fake_camera
 from benchmarks.fake_camera import SCENES, record, wait_for_scene
-from benchmarks.harness import QUIET_CHROMIUM, enter, find_chromium, press, settle
+from benchmarks.harness import QUIET_CHROMIUM, enter, find_chromium, open_tab, press, settle
 from classifier.data.importing import create_empty
 from classifier.data.store import bursts
 from tests.builders import copy_of, wait_for
@@ -97,7 +97,7 @@ def test_a_slow_answer_drops_frames_and_builds_no_backlog(page, trained, workspa
     held = []
     page.route("**/frames", lambda route: held.append(route))
     page.goto("/predict")
-    page.get_by_role("tab", name="Camera").click()
+    open_tab(page, "Camera")
     press(page, "Start the camera")
     page.wait_for_timeout(1500)
     assert len(held) == 1
@@ -120,7 +120,7 @@ def test_a_missing_camera_gets_a_plain_message(script, message, page, workspace)
     create_empty(workspace, "empty")
     page.add_init_script(script)
     page.goto("/explore")
-    page.get_by_role("tab", name="Record").click()
+    open_tab(page, "Record")
     press(page, "Start the camera")
     expect(page.locator(".wb-camera [role=alert]")).to_contain_text(message)
     expect(page.locator(".wb-camera [role=alert]")).to_contain_text("upload pictures")
@@ -134,7 +134,7 @@ def test_refused_permission_gets_a_plain_message(browser, server, workspace, tmp
     )
     page = refusing.new_page()
     page.goto(f"{server.url}/explore")
-    page.get_by_role("tab", name="Record").click()
+    open_tab(page, "Record")
     press(page, "Start the camera")
     expect(page.locator(".wb-camera [role=alert]")).to_contain_text("The camera was refused")
     refusing.close()

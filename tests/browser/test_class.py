@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks import harness
-from benchmarks.harness import choose, enter, open_tab, press, settle
+from benchmarks.harness import choose, enter, field, open_tab, press, settle
 from classifier.classroom.room import Room
 from classifier.data.store.dataset import list_datasets
 from tests.browser.conftest import TIMEOUT
@@ -50,7 +50,7 @@ def test_a_lesson_from_handing_out_to_ending_with_students_kept_apart(visit, sha
     link = teacher.get_by_test_id("stCode").inner_text()
 
     ann = visit(link.replace("localhost", "127.0.0.1"))
-    expect(ann.locator('input[aria-label="Epochs"]')).to_have_value("17")
+    expect(field(ann, "Epochs")).to_have_value("17")
     assert secrets.code not in ann.url
     assert "cnn_workbench" not in ann.evaluate("document.cookie")
     press(ann, "Start training")

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, enter, press, settle
+from benchmarks.harness import choose, enter, field, open_tab, press, settle
 from classifier.data.store.dataset import list_datasets
 from tests.builders import copy_of, in_folders, wait_for, write
 
@@ -52,9 +52,9 @@ def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path)
     expect(page.locator(".wb-totals")).to_have_text("3 classes120 training30 test1 skipped")
     press(page, "Import")
     expect(page.locator(".wb-totals")).to_contain_text("96 training24 validation30 test")
-    page.get_by_role("tab", name="Skipped files").click()
+    open_tab(page, "Skipped files")
     expect(page.get_by_role("row", name="bad.jpg")).to_contain_text("empty")
-    page.get_by_role("tab", name="Gallery").click()
+    open_tab(page, "Gallery")
     choose(page, "Show", "Test")
     expect(page.get_by_text("30 images")).to_be_visible()
     page.wait_for_function("document.querySelector('figure img')?.naturalWidth == 64")
@@ -64,7 +64,7 @@ def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path)
     before = points(page)
     page.reload()
     page.wait_for_function(f"{CHART}?.data?.[0].x.length > {before}")
-    expect(page.locator('input[aria-label="Epochs"]')).to_have_value("1000")
+    expect(field(page, "Epochs")).to_have_value("1000")
     [run] = classifier.list_runs()
     wait_for(lambda: run.history.epochs >= 10)
     press(page, "Stop")
@@ -156,9 +156,9 @@ def test_the_form_drives_the_diagram_and_a_past_run_can_be_reused(page, trained,
     expect(page.get_by_text("Block 3 gets a 1x1 picture").first).to_be_visible()
     expect(page.get_by_role("button", name="Start training")).to_be_disabled()
 
-    page.get_by_role("tab", name="Past runs").click()
+    open_tab(page, "Past runs")
     press(page, "Copy settings")
-    expect(page.locator('input[aria-label="Image size"]')).to_have_value("24")
+    expect(field(page, "Image size")).to_have_value("24")
     page.locator("summary", has_text="Convolution blocks").click()
     enter(page, "Filters", 5)
     expect(page.locator(".wb-stage", has_text="Block 1")).to_contain_text("12 \u00d7 12 \u00d7 5")
@@ -183,7 +183,7 @@ def test_a_folder_upload_and_names_that_stay_text(page, tmp_path, workspace):
     names = ["![x](y)", "<img src=x>", "**b** :smile: www.a.org -> $x$", "猫"]
     folder = write(tmp_path / "odd", in_folders(*names))
     page.goto("/explore")
-    page.get_by_role("tab", name="Upload a folder").click()
+    open_tab(page, "Upload a folder")
     page.locator("input[webkitdirectory]").set_input_files(folder)
     page.get_by_text("Rename or leave out classes").click()
     labels = page.get_by_test_id("stExpander").last.get_by_test_id("stTextInput").locator("label")
@@ -199,7 +199,7 @@ def test_a_folder_upload_and_names_that_stay_text(page, tmp_path, workspace):
 
 def test_a_local_folder_and_errors_without_tracebacks(page, shapes_folder, workspace):
     page.goto("/explore")
-    page.get_by_role("tab", name="Folder on this computer").click()
+    open_tab(page, "Folder on this computer")
     enter(page, "The path of a folder or an archive", shapes_folder / "nowhere")
     expect(page.get_by_test_id("stAlert")).to_contain_text("There is no file or folder")
     enter(page, "The path of a folder or an archive", shapes_folder)

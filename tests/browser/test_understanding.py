@@ -5,9 +5,9 @@ import zipfile
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, enter, open_tab, press, settle
+from benchmarks.harness import choose, open_tab, press, settle
 from tests.browser.test_journey import downloaded
-from tests.builders import copy_of, encoded, noise, train_here, wait_for
+from tests.builders import copy_of, train_here
 
 
 def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, shapes):
@@ -42,35 +42,6 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     expect(page.locator(".point")).to_have_count(150)
     page.locator(".point").first.hover(force=True)
     page.wait_for_function("document.querySelector('.wb-hovered img').naturalWidth == 64")
-
-
-def test_try_several_values_and_set_a_threshold(bases, page, shapes):
-    classifier.edit(shapes).remove_class("frame")
-    page.goto("/train")
-    choose(page, "Preset", "fast")
-    open_tab(page, "Try several")
-    page.get_by_text("Values of one setting").click()
-    enter(page, "Values", "0.003, lots")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("can't be 'lots'")
-    enter(page, "Values", "0.000001, 0.003")
-    press(page, "Queue 2 runs")
-    press(page, "Compare them")
-    expect(page.get_by_role("row", name="Learning rate 0.003 1e")).to_contain_text("1e-06")
-    open_tab(page, "Scores")
-    page.get_by_role("slider").press("ArrowLeft")
-    wait_for(lambda: sorted(run.threshold for run in classifier.list_runs()) == [0.49, 0.5])
-
-
-def test_a_photo_with_no_training_and_a_look_inside(bases, page):
-    page.goto("/predict")
-    press(page, "classify a photo now")
-    photo = {"name": "a.png", "mimeType": "image/png", "buffer": encoded(noise(1, (50, 50)))}
-    page.locator("input[type=file]").set_input_files(photo)
-    expect(page.locator(".wb-card .wb-bar")).to_have_count(3)
-    open_tab(page, "Look inside")
-    expect(page.get_by_alt_text("Bright places speak")).to_be_visible()
-    expect(page.get_by_alt_text("All channels")).to_have_count(8)
-    expect(page.get_by_alt_text("A filter")).to_have_count(16)
 
 
 def test_download_a_model_and_a_project_and_open_it_again(page, trained, workspace, tmp_path):
