@@ -29,6 +29,7 @@ CLASSES = (
     "Ankle boot",
 )
 TRAIN, TEST, TO_TRY = 600, 100, 2  # Images of each class.
+COPIES = (3704, 5448)  # These training images copy earlier ones, as the health check would say.
 
 
 def read_idx(name: str, header_bytes: int) -> NDArray[np.uint8]:
@@ -56,7 +57,7 @@ def main() -> None:
     with zipfile.ZipFile(ASSETS / "fashion-mnist.zip", "w") as archive:
         archive.writestr(zipfile.ZipInfo("LICENSE"), licence())
         for label, name in enumerate(CLASSES):
-            for number in np.flatnonzero(train_labels == label)[:TRAIN]:
+            for number in np.setdiff1d(np.flatnonzero(train_labels == label), COPIES)[:TRAIN]:
                 add(archive, f"train/{name}/{number}.png", train[number])
             held_out = np.flatnonzero(test_labels == label)
             for number in held_out[:TEST]:
