@@ -8,7 +8,7 @@ from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.data import importing, lookup
 from classifier.data.checks import health
-from classifier.data.checks.health import Finding
+from classifier.data.checks.findings import Finding
 from classifier.data.layout.labelling import LabelSource
 from classifier.data.layout.placement import Corrections, Layout
 from classifier.data.lookup import PathLike

@@ -17,6 +17,7 @@ from classifier.core.text import count
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import lookup
+from classifier.data.checks.health import ALL_CLEAR
 from classifier.data.store.dataset import Dataset
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
@@ -72,7 +73,7 @@ def _check(arguments: Namespace, progress: Progress) -> Output:
         lines += [
             "  " + ", ".join(image.path for image in group[:4]) for group in finding.groups[:3]
         ]
-    text = "\n".join(map(printable, lines)) or "No problems were found."
+    text = "\n".join(map(printable, lines)) or ALL_CLEAR
     return [finding.summary() for finding in findings], text
 
 

@@ -14,14 +14,13 @@ from classifier.core.errors import DatasetError, StorageError
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data import intake
-from classifier.data.checks.duplicates import FINGERPRINT, mark_duplicates
+from classifier.data.checks.duplicates import mark_duplicates
 from classifier.data.layout.placement import Corrections, Layout, understand
 from classifier.data.sources.opening import Source, with_checksums
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
-from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import About, Contents, SplitPlan
 
 
@@ -47,7 +46,7 @@ def import_source(
                     return dataset
         staged = StagedImport(workspace, source, progress)
         try:
-            return staged.commit(source.name, corrections, plan)
+            return staged.commit(source.name, corrections, plan, progress)
         finally:
             staged.discard()
 
@@ -129,18 +128,22 @@ class StagedImport:
         with self._committing:
             return self._dataset
 
-    def commit(self, name: str, corrections: Corrections, plan: SplitPlan) -> Dataset:
+    def commit(
+        self, name: str, corrections: Corrections, plan: SplitPlan, progress: Progress = no_progress
+    ) -> Dataset:
         with self._committing:
-            self._dataset = self._dataset or self._publish(name, corrections, plan)
+            self._dataset = self._dataset or self._publish(name, corrections, plan, progress)
             return self._dataset
 
-    def _publish(self, name: str, corrections: Corrections, plan: SplitPlan) -> Dataset:
+    def _publish(
+        self, name: str, corrections: Corrections, plan: SplitPlan, progress: Progress
+    ) -> Dataset:
         layout = _without_problem(self.understand(corrections))
         images = []
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
             label, split = layout.placed.get(path, (None, None))
             images.append(replace(self.records[path], id=number, label=label, source_split=split))
-        images = mark_duplicates(images, pixel_cache(self.pack, FINGERPRINT))
+        images = mark_duplicates(images, self.pack, progress)
         images = splits.assign(mark_clips(images, self.pack), plan)
         contents = Contents(images=images, plan=plan, skipped=layout.skipped)
         origin = _origin(self._source_key, corrections, plan)

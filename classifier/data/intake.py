@@ -11,7 +11,7 @@ from classifier.core.images import Decoded, Pixels, to_pixels
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data.checks import quality
-from classifier.data.checks.duplicates import FINGERPRINT
+from classifier.data.checks.fingerprints import FINGERPRINT
 from classifier.data.layout.placement import Listing, Skipped
 from classifier.data.sources import table_files
 from classifier.data.sources.opening import Source

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from classifier.core.arrays import Floats, read_arrays
 from classifier.core.errors import DatasetError, RunError
 from classifier.core.threads import Progress
-from classifier.data.checks.duplicates import FINGERPRINT, copies_among
+from classifier.data.checks.duplicates import copies_among
 from classifier.data.layout.names import class_key
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.inference.predictor import Predictor, saved_model
@@ -84,11 +82,7 @@ def _already_seen(run: Run, dataset: Dataset) -> set[str]:
     if not (own := find_dataset(run.workspace, run.info.dataset_id)):
         return used
     new, known = dataset.snapshot.images, [i for i in own.contents.images if i.digest in used]
-    fingerprints = [
-        each.pixels([image.digest for image in images], FINGERPRINT).array()
-        for each, images in ((dataset, new), (own, known))
-    ]
-    return used | copies_among(new, known, np.concatenate(fingerprints))
+    return used | copies_among(new, dataset.pack, known, own.pack)
 
 
 def outputs_for(run: Run, dataset: Dataset, digests: list[str], progress: Progress) -> Outputs:

@@ -23,7 +23,7 @@ def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
     page.get_by_role("tab", name="Health check").click()
     expect(page.locator(".st-key-finding_leaks figure")).to_have_count(2)
     press(page, "Exclude 1 image")
-    expect(page.get_by_text("No duplicates, leaks or poor images")).to_be_visible()
+    expect(page.get_by_text("No faults found")).to_be_visible()
 
     page.get_by_role("tab", name="Gallery").click()
     tiles = page.locator(".wb-pick")

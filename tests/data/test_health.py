@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from collections import Counter
 
@@ -7,7 +8,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import classifier
+from classifier.data.checks.quality import is_blank
+from classifier.data.layout.names import SPLITS
 from classifier.data.sources.opening import open_uploads
+from classifier.data.sources.samples import SAMPLES
+from classifier.data.store import bursts
 from tests.builders import QUICK, encoded, write
 
 
@@ -82,6 +87,156 @@ def test_another_colour_or_a_small_mark_makes_another_picture(tmp_path):
     assert classifier.check(dataset) == []
 
 
+def fix(dataset, kind):
+    [finding] = [finding for finding in classifier.check(dataset) if finding.kind == kind]
+    assert finding.title.startswith(f"{len(finding.to_exclude):,} ")
+    classifier.edit(dataset).exclude(finding.to_exclude)
+    assert kind not in exclusions(dataset)
+
+
+def turned_copies(picture):
+    return [
+        picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT),
+        picture.transpose(Image.Transpose.ROTATE_90),
+        picture.rotate(37, Image.Resampling.BILINEAR),
+        picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM).rotate(200),
+    ]
+
+
+def test_mirrored_and_turned_copies_are_leaks(tmp_path):
+    copies = {f"train/a/copy{n}.png": turned_copies(photo(60 + 2 * n))[n] for n in range(4)}
+    assert exclusions(dataset_with(tmp_path, copies)) == {"leaks": set(copies)}
+
+
+def test_turned_copies_stay_on_one_side_and_are_not_excluded_where_they_are_normal(tmp_path):
+    augmented = {
+        f"train/c/{n}-{k}.png": copy
+        for n in range(100, 110)
+        for k, copy in enumerate(turned_copies(photo(n)))
+    }
+    dataset = dataset_with(tmp_path, augmented)
+    assert exclusions(dataset) == {"few-pictures": set()}
+    assert len({image.picture for image in dataset.snapshot.by_class["c"]}) == 10
+    for seed in range(3):
+        classifier.edit(dataset).resplit(seed=seed)
+        assert set(sides_by(dataset, lambda path: path.split("-")[0]).values()) == {1}
+
+
+def test_a_mirrored_picture_can_be_of_another_class(tmp_path):
+    mirrored = {f"train/b/{n}-mirrored.png": turned_copies(photo(n))[0] for n in (0, 2, 60)}
+    assert classifier.check(dataset_with(tmp_path, mirrored)) == []
+
+
+def test_a_copy_is_confirmed_against_the_kept_picture_and_not_chained(tmp_path):
+    def fading(step):
+        picture = np.array(photo(100))
+        picture[60:80, 90:110] = 100 + 7 * step
+        return Image.fromarray(picture)
+
+    dataset = dataset_with(tmp_path, {f"train/a/fade{n}.png": fading(n) for n in range(6)})
+    [finding] = classifier.check(dataset)
+    for kept, *copies in finding.groups:
+        assert {abs(int(copy.path[-5]) - int(kept.path[-5])) for copy in copies} == {1}
+
+
+def shot(scene, number, defect=False):
+    """Of a fixed camera, whose shots differ only by the sensor's noise."""
+    random = np.random.default_rng([scene, number])
+    picture = np.array(photo(scene, (480, 360)), float)
+    if defect:
+        x, y = random.integers(50, 300, 2)
+        picture[y : y + 12, x : x + 12] += 40 if picture[y, x].mean() < 128 else -40
+    picture += random.normal(0, 2, picture.shape[:2])[..., None]
+    return encoded(Image.fromarray(picture.clip(0, 255).astype(np.uint8)), "JPEG", quality=90)
+
+
+def test_shots_of_a_fixed_camera_are_no_copies(tmp_path):
+    shots = {f"{'ab'[n % 2]}/{n}.jpg": shot(0, n, defect=n % 2) for n in range(60)}
+    assert classifier.check(classifier.load_dataset(write(tmp_path / "part", shots))) == []
+
+
+def test_a_small_defect_is_seen_even_between_two_shots(tmp_path):
+    good, bad = (Image.open(io.BytesIO(shot(100, n, defect=n))) for n in (0, 1))
+    dataset = dataset_with(tmp_path, {"train/a/good.png": good, "train/b/bad.png": bad})
+    assert classifier.check(dataset) == []
+
+
+def test_two_bursts_of_a_still_scene_are_no_leak(tmp_path):
+    dataset = dataset_with(tmp_path, {})
+    classifier.edit(dataset).add_class("still")
+    for start in (0, 15):
+        bursts.add(dataset, "still", [shot(100, n) for n in range(start, start + 15)])
+    assert dataset.counts["validation"]["still"] >= 15
+    assert classifier.check(dataset) == []
+
+
+def test_what_is_normal_for_a_class_is_no_fault(tmp_path):
+    sea = {
+        f"train/sea/{n}.png": photo(100 + n).point(lambda value, n=n: 30 + value // (15 + n))
+        for n in range(30)
+    }
+    dataset = dataset_with(tmp_path, sea | {"train/a/blank.png": Image.new("RGB", (200, 150))})
+    assert sum(is_blank(image.quality) for image in dataset.snapshot.by_class["sea"]) > 8
+    assert exclusions(dataset) == {"blank": {"train/a/blank.png"}}
+
+
+def test_a_class_that_has_leaked_whole_keeps_images_in_every_split(tmp_path):
+    dataset = dataset_with(tmp_path, {f"test/a/{n}.png": photo(n) for n in range(0, 60, 2)})
+    fix(dataset, "leaks")
+    assert [dataset.counts[split]["a"] for split in SPLITS] == [18, 3, 14]
+
+
+@pytest.mark.parametrize(
+    ("extra", "kinds"),
+    [
+        ({f"train/c/{n}.png": n for n in range(0, 60, 2)}, {"conflicts"}),
+        ({f"train/c/{n}.png": 100 + n % 5 for n in range(30)}, {"few-pictures"}),
+        ({"train/c/0.png": 100, "test/c/0.png": 100}, {"leaks", "imbalance", "small-classes"}),
+    ],
+)
+def test_no_fix_is_offered_that_would_empty_or_skew_a_class(tmp_path, extra, kinds):
+    dataset = dataset_with(tmp_path, {path: photo(seed) for path, seed in extra.items()})
+    assert exclusions(dataset) == {kind: set() for kind in kinds}
+
+
+def test_the_chained_groups_of_format_1_keep_their_split_and_lead_to_no_exclusion(tmp_path):
+    dataset = dataset_with(tmp_path, {"train/a/leak.png": turned_copies(photo(60))[0]})
+    splits = [image.split for image in dataset.contents.images]
+    stored = json.loads((path := dataset.folder / "contents.json").read_bytes())
+    for image in stored["images"]:
+        del image["augmented"]
+        image["picture"] = image["scene"] = stored["images"][0]["digest"]
+    path.write_text(json.dumps(stored))
+    assert exclusions(dataset) == {"leaks": {"train/a/leak.png"}}
+    assert [image.split for image in dataset.contents.images] == splits
+    fix(dataset, "leaks")
+
+
+def test_adding_images_finds_their_copies_and_keeps_the_others(tmp_path):
+    dataset = dataset_with(tmp_path, {"train/a/leak.jpg": photo(60)})
+    with open_uploads([("new.png", io.BytesIO(encoded(turned_copies(photo(62))[2])))]) as source:
+        classifier.edit(dataset).add_images(source, "a")
+    assert exclusions(dataset) == {"leaks": {"train/a/leak.jpg", "new.png"}}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_opens_with_no_findings(name):
+    assert classifier.check(classifier.load_dataset(name)) == []
+
+
+def test_castings_turned_copies_are_found_and_one_fix_parts_them(shared_data):
+    dataset = classifier.load_dataset(shared_data / "casting.zip")
+    pictures = {image.path.rpartition("/")[2]: image.picture for image in dataset.snapshot.images}
+    assert pictures["cast_def_0_2305.jpeg"] == pictures["cast_def_0_9119.jpeg"]
+    train, validation, test = ([i.picture for i in dataset.images(split)] for split in SPLITS)
+    assert not set(train) & set(validation)
+    assert np.isin(test, train + validation).mean() > 0.9
+    before = dataset.counts["train"]
+    fix(dataset, "leaks")
+    assert all(dataset.counts["train"][name] >= 0.75 * before[name] for name in before)
+    assert min(dataset.counts["test"][name] for name in before) > 50
+
+
 def test_grey_content_in_rgb_files_is_known_as_grey(tmp_path):
     dataset = dataset_with(tmp_path, {"train/a/grey.jpg": photo(99).convert("L").convert("RGB")})
     assert [i.path for i in dataset.snapshot.images if not i.quality.coloured] == [
@@ -109,8 +264,8 @@ def sides_by(dataset, key):
 
 
 def test_a_burst_stays_on_one_side_unless_it_is_all_that_its_class_has(tmp_path):
-    bursts = {path: frame for n in range(100, 105) for path, frame in frames(n, "c").items()}
-    dataset = dataset_with(tmp_path, bursts | frames(200, "d"))
+    clips = {path: frame for n in range(100, 105) for path, frame in frames(n, "c").items()}
+    dataset = dataset_with(tmp_path, clips | frames(200, "d"))
     for seed in range(5):
         classifier.edit(dataset).resplit(seed=seed)
         sides = sides_by(dataset, lambda path: path.split("-")[0])
@@ -151,13 +306,13 @@ def test_all_byte_identical_leaks_are_found(shared_data, name, leaks):
     assert (len(identical), identical <= set(finding.images)) == (leaks, True)
 
 
-@pytest.mark.parametrize(("name", "most"), [("catsdogs", 0.02), ("beans", 0.02), ("casting", 0.05)])
-def test_real_data_is_quiet_and_planted_copies_are_found(shared_data, name, most):
+@pytest.mark.parametrize("name", ["catsdogs", "beans"])
+def test_real_data_is_quiet_and_planted_copies_are_found(shared_data, name):
     dataset = classifier.load_dataset(shared_data / f"{name}.zip")
     images = dataset.snapshot.images
     copies = Counter(image.digest for image in images)
     flagged = {i for f in classifier.check(dataset) for i in f.images if copies[i.digest] == 1}
-    assert len(flagged) < most * len(images)
+    assert len(flagged) < 0.02 * len(images)
 
     originals, uploads = images[:: len(images) // 100], []
     with zipfile.ZipFile(shared_data / f"{name}.zip") as archive:

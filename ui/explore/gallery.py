@@ -8,6 +8,7 @@ from classifier.core import markup
 from classifier.core.markup import SPLIT_TITLES
 from classifier.core.text import count
 from classifier.data.checks import health
+from classifier.data.checks.findings import Finding
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from ui.explore import edits
@@ -18,7 +19,7 @@ _PAGE_SIZE = 24
 _ALL = "All"
 
 
-def filter_for(finding: health.Finding) -> str:
+def filter_for(finding: Finding) -> str:
     return f"Flagged: {finding.kind.replace('-', ' ')}"
 
 

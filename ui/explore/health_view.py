@@ -5,11 +5,11 @@ import streamlit as st
 from classifier.core.markup import tag
 from classifier.core.text import count
 from classifier.data.checks import health
+from classifier.data.checks.findings import Finding
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from ui.explore import gallery
 from ui.explore.state import ExploreTab
-from ui.train.draft import Draft
 from ui.widgets import errors
 from ui.widgets.text import literal
 
@@ -22,10 +22,7 @@ def show(dataset: Dataset) -> None:
     if not dataset.classes:
         st.write("There are no images to check yet. Add some under **Classes**.")
     elif not findings:
-        st.success(
-            "No duplicates, leaks or poor images, and the classes are large and even enough.",
-            icon=":material/check_circle:",
-        )
+        st.success(health.ALL_CLEAR, icon=":material/check_circle:")
     for finding in findings:
         with st.container(border=True, key=f"finding_{finding.kind}"):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -35,8 +32,8 @@ def show(dataset: Dataset) -> None:
             _pictures(dataset, finding)
 
 
-def _fix(dataset: Dataset, finding: health.Finding) -> None:
-    if dataset.about.handed_out and finding.kind != "imbalance":
+def _fix(dataset: Dataset, finding: Finding) -> None:
+    if dataset.about.handed_out:
         return
     if finding.to_exclude:
         st.button("See all", key=f"see_{finding.kind}", on_click=_open_gallery, args=(finding,))
@@ -46,28 +43,22 @@ def _fix(dataset: Dataset, finding: health.Finding) -> None:
             type="primary",
             on_click=errors.callback(lambda: Editor(dataset).exclude(finding.to_exclude)),
         )
-    elif finding.kind == "imbalance":
-        if st.button(
-            "Train with balanced weights", type="primary", disabled=not dataset.is_trainable
-        ):
-            Draft.of_session(dataset, None).balance_classes()
-            st.switch_page("pages/train.py")
     else:
         st.button("Add images", on_click=_open_class_editor, args=(dataset, finding))
 
 
-def _open_gallery(finding: health.Finding) -> None:
+def _open_gallery(finding: Finding) -> None:
     ExploreTab.GALLERY.open()
     st.session_state["gallery_pool"] = gallery.filter_for(finding)
 
 
-def _open_class_editor(dataset: Dataset, finding: health.Finding) -> None:
+def _open_class_editor(dataset: Dataset, finding: Finding) -> None:
     label = finding.images[0].label
     ExploreTab.CLASSES.open()
     st.session_state.update({f"edit_{dataset.id}": True}, class_to_edit=label)
 
 
-def _pictures(dataset: Dataset, finding: health.Finding) -> None:
+def _pictures(dataset: Dataset, finding: Finding) -> None:
     excluded = {image.id for image in finding.to_exclude}
     groups, room = [], _PICTURES_SHOWN
     for group in finding.groups:

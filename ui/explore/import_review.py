@@ -54,8 +54,8 @@ def show(staged: StagedImport) -> bool:
         _preview(staged, layout)
 
     if top.button("Import", type="primary", icon=":material/check:", disabled=bool(layout.problem)):
-        with top, st.spinner("Looking for duplicates"):
-            staged.commit(name, corrections, SplitPlan())
+        with top, session.progress_bar() as progress:
+            staged.commit(name, corrections, SplitPlan(), progress)
         st.rerun()
     return cancelled
 

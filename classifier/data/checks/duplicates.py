@@ -1,143 +1,183 @@
-"""Find copies and near-copies by comparing small pictures' edges.
+"""Group copies: the same picture resized, saved again, mirrored or turned about its centre.
 
-Coarse edges propose a few candidates for each picture. Fine edges and colour confirm them.
+Each group has one picture to keep, and every other member is confirmed against that one. So a
+chain of slightly different frames never becomes one picture.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
+from PIL import Image
 
 from classifier.core.arrays import Floats
-from classifier.core.images import InputSpec, Pixels
+from classifier.core.images import Pixels
+from classifier.core.threads import Progress, no_progress
+from classifier.data.checks.alignment import Warp, turning
+from classifier.data.checks.comparison import SAME_SCENE, Decode, Picture, copy_limit, match
+from classifier.data.checks.fingerprints import FINGERPRINT, Candidates, find_candidates
 from classifier.data.checks.quality import is_blank
+from classifier.data.layout.names import class_key
 from classifier.data.store.grouping import connect
+from classifier.data.store.pack import Pack
+from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import ImageRecord
-from classifier.data.store.rows import RowCache, Rows
 
-FINGERPRINT = InputSpec(32, "rgb", "squash")
-
-_COARSE_WAVES, _FINE_WAVES = 8, 24
-_CANDIDATES = 6
-_BLOCK = 64  # Few enough rows of likenesses to stay in the processor's cache.
-# Distances are 1 minus the correlation of two pictures' edges.
-_ALWAYS_A_COPY, _NEVER_A_COPY = 0.004, 0.2
-_RESIZE_ALLOWANCE = 3
-_SAME_SCENE = 0.05
-_MAX_PIXEL_GAP = 48
-"""A spot that differs by more is another picture, however alike the rest is."""
+Guesses = dict[int, list[tuple[int, Warp]]]
+"""For the position of a picture, those that may be its copies, with a rough warp to each."""
 
 
-def mark_duplicates(images: Sequence[ImageRecord], cache: RowCache) -> list[ImageRecord]:
-    """Set each image's `picture` and `scene`. The cache must hold their fingerprints."""
-    copies, look_alikes = _links(images, cache.rows)
-    picture = connect(copies)
-    # Scenes decide the split, so held-out images must have no say in them.
-    divisible = [image for image in images if image.source_split in (None, "train")]
-    if len(divisible) < len(images):
-        copies, look_alikes = _links(divisible, cache.rows)
-    scene = connect(copies + look_alikes)
-    return [
-        replace(i, picture=picture.get(i.digest, i.digest), scene=scene.get(i.digest, i.digest))
-        for i in images
-    ]
+def mark_duplicates(
+    images: Sequence[ImageRecord], pack: Pack, progress: Progress = no_progress
+) -> list[ImageRecord]:
+    """Set each image's `picture`, `augmented` and `scene`."""
+    files = _distinct_files(images)
+    fingerprints = _fingerprints(files, pack, progress)
+    candidates = find_candidates(files, fingerprints, progress)
+
+    guesses = _guesses(files, candidates)
+    settled = _settled(files, guesses)
+    guesses = {position: own for position, own in guesses.items() if position not in settled}
+
+    pictures = {files[n].digest: (files[n].picture, bool(files[n].augmented)) for n in settled}
+    links = [(files[n].digest, files[n].scene) for n in settled]
+    copies = _copies(files, fingerprints, pack.picture, guesses, candidates.spacing, progress)
+    for kept, copy, augmented in copies:
+        links.append((kept.digest, copy.digest))
+        # A mirrored left arrow is a right arrow, and a turned 6 is a 9.
+        if not (augmented and _labels_differ(kept, copy)):
+            pictures[copy.digest] = kept.digest, augmented
+    scenes = connect([*links, *_look_alikes(files, candidates)])
+
+    def marked(image: ImageRecord) -> ImageRecord:
+        picture, augmented = pictures.get(image.digest, (image.digest, False))
+        scene = scenes.get(image.digest, image.digest)
+        return replace(image, picture=picture, augmented=augmented, scene=scene)
+
+    return [marked(image) for image in images]
 
 
 def copies_among(
-    new: Sequence[ImageRecord], known: Sequence[ImageRecord], fingerprints: Pixels
+    new: Sequence[ImageRecord], new_pack: Pack, known: Sequence[ImageRecord], known_pack: Pack
 ) -> set[str]:
-    """Digests of the `new` images that copy a `known` one. `fingerprints` has both, in order."""
-    row_of = {image.digest: row for row, image in enumerate((*new, *known))}
-    picture = connect(
-        _links(
-            [*new, *known], lambda keys: Rows(fingerprints, np.array([row_of[k] for k in keys]))
-        )[0]
-    )
-    seen = {picture.get(image.digest, image.digest) for image in known}
-    return {image.digest for image in new if picture.get(image.digest, image.digest) in seen}
+    """Digests of the `new` images that copy a `known` one."""
+    seen = {image.digest for image in known}
+    known, unseen = _distinct_files(known), _distinct_files(i for i in new if i.digest not in seen)
+    files = [*known, *unseen]
+    fingerprints = [*_fingerprints(known, known_pack), *_fingerprints(unseen, new_pack)]
+
+    def decode(image: ImageRecord, side: int) -> Image.Image:
+        return (known_pack if image.digest in seen else new_pack).picture(image, side)
+
+    candidates = find_candidates(files, fingerprints, no_progress)
+    guesses = _guesses(files, candidates)
+    copies = {
+        copy.digest
+        for kept, copy, augmented in _copies(
+            files, fingerprints, decode, guesses, candidates.spacing
+        )
+        if kept.digest in seen and not (augmented and _labels_differ(kept, copy))
+    }
+    return {image.digest for image in new} & (seen | copies)
 
 
-def _links(
-    images: Sequence[ImageRecord], fingerprints: Callable[[list[str]], Rows]
-) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-    by_digest = {image.digest: image for image in images if not is_blank(image.quality)}
-    images = [by_digest[digest] for digest in sorted(by_digest)]
-    if len(images) < 2:
-        return [], []
-    pixels = fingerprints([image.digest for image in images])
-    sides = np.sqrt([image.width * image.height for image in images])
-    # In a thumbnail, the finest detail is what compression changes.
-    waves = int(np.clip(np.median(sides) / 2, _COARSE_WAVES, _FINE_WAVES))
-    neighbours, distances = _nearest(*_edges(pixels, waves))
-    resized = np.abs(np.log(sides[:, None] / sides[neighbours])) > 0.1
-    limit = np.minimum(
-        _copy_limit(distances) * np.where(resized, _RESIZE_ALLOWANCE, 1), _NEVER_A_COPY
-    )
+def _distinct_files(images: Iterable[ImageRecord]) -> list[ImageRecord]:
+    """Those best kept come first: the source's held-out images, and then the largest."""
+    rank = {"test": 0, "validation": 1}
 
-    copies, look_alikes = [], []
-    for row, column in np.argwhere(distances < np.maximum(limit, _SAME_SCENE)):
-        other = neighbours[row, column]
-        pair = images[row].digest, images[other].digest
-        distance = distances[row, column]
-        if images[row].burst and images[row].burst == images[other].burst:
-            continue  # Frames of one recording are meant to be alike.
-        if distance < limit[row, column] and _colours_match(pixels[row], pixels[other], waves):
-            copies.append(pair)
-        elif distance < _SAME_SCENE and images[row].label == images[other].label:
-            look_alikes.append(pair)
-    return copies, look_alikes
+    def preference(image: ImageRecord) -> tuple[int, int, int, str]:
+        area = image.width * image.height
+        return rank.get(image.source_split or "", 2), -area, -image.length, image.digest
+
+    files: dict[str, ImageRecord] = {}
+    for image in sorted(images, key=preference):
+        if not is_blank(image.quality):
+            files.setdefault(image.digest, image)
+    return list(files.values())
 
 
-def _copy_limit(distances: Floats) -> float:
-    """Strict where even different pictures look alike, as parts under one camera do."""
-    if distances.shape[1] < _CANDIDATES:
-        return _SAME_SCENE / _RESIZE_ALLOWANCE
-    # The fourth nearest, since the first few may themselves be copies.
-    usual = float(np.median(np.sort(distances, axis=1)[:, 3]))
-    return max(_ALWAYS_A_COPY, 0.25 * usual**2)
+def _fingerprints(
+    files: Sequence[ImageRecord], pack: Pack, progress: Progress = no_progress
+) -> list[Pixels]:
+    by_digest = {image.digest: image for image in files}
+    if not by_digest:
+        return []
+    return list(pixel_cache(pack, FINGERPRINT).load(list(by_digest), by_digest, progress))
 
 
-def _colours_match(first: Pixels, second: Pixels, waves: int) -> bool:
-    difference = first.astype(np.float32) - second
-    gap = np.abs(cv2.resize(difference, (waves, waves), interpolation=cv2.INTER_AREA))
-    return bool(gap.max() <= _MAX_PIXEL_GAP and gap.mean() <= _MAX_PIXEL_GAP / 4)
+def _copies(
+    files: Sequence[ImageRecord],
+    fingerprints: Sequence[Pixels],
+    decode: Decode,
+    guesses: Guesses,
+    spacings: Floats,
+    progress: Progress = no_progress,
+) -> Iterator[tuple[ImageRecord, ImageRecord, bool]]:
+    """Yield each kept image with each of its copies, and whether that copy is augmented."""
+    placed: set[int] = set()
+    for first in sorted(guesses):
+        if first in placed:
+            continue
+        placed.add(first)
+        kept = Picture(files[first], fingerprints[first], decode)
+        waiting, tried = deque(guesses[first]), set()
+        while waiting:
+            position, guess = waiting.popleft()
+            attempt = position, guess.round().astype(int).tobytes()
+            if position in placed or attempt in tried:
+                continue
+            tried.add(attempt)
+            other = Picture(files[position], fingerprints[position], decode)
+            spacing = min(spacings[first], spacings[position])
+            if found := match(kept, other, guess, spacing):
+                placed.add(position)
+                yield kept.image, other.image, found.augmented
+                # A picture can have more copies than neighbours, so theirs are tried as well.
+                waiting += (
+                    (n, warp @ found.warp) for n, warp in guesses[position] if n not in placed
+                )
+        progress("Comparing look-alikes", len(placed), len(guesses))
 
 
-def _edges(pixels: Rows, wave_count: int) -> tuple[Floats, Floats]:
-    """Unit vectors of each picture's cosine waves, weighted by frequency as a gradient is."""
-    side = FINGERPRINT.size
-    waves = np.arange(wave_count)
-    basis = np.cos(np.pi * waves[:, None] * (np.arange(side) + 0.5) / side).astype(np.float32)
-    basis[0] /= np.sqrt(2)
-    weights = np.hypot(waves[:, None], waves).astype(np.float32)
-    coarse = np.empty((len(pixels), _COARSE_WAVES**2), np.float32)
-    fine = np.empty((len(pixels), wave_count**2), np.float32)
-    for start in range(0, len(pixels), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        grey = pixels.take(block).array().astype(np.float32) @ np.array([0.3, 0.59, 0.11], "f")
-        spectrum = basis @ grey @ basis.T * weights
-        for target, part in (
-            (coarse, spectrum[:, :_COARSE_WAVES, :_COARSE_WAVES]),
-            (fine, spectrum),
-        ):
-            flat = part.reshape(len(part), -1)
-            target[block] = flat / (np.linalg.norm(flat, axis=1, keepdims=True) + 1e-6)
-    return coarse, fine
+def _settled(files: Sequence[ImageRecord], guesses: Guesses) -> set[int]:
+    """The pictures that were compared before, and that no new picture can affect."""
+    compared = [n for n, image in enumerate(files) if image.augmented is not None]
+    if not compared:
+        return set()
+    links = [(files[n].digest, files[n].picture) for n in compared]
+    links += [(files[n].digest, files[m].digest) for n, own in guesses.items() for m, _ in own]
+    cluster = connect(links)
+    affected = {cluster.get(image.digest) for image in files if image.augmented is None}
+    return {n for n in compared if cluster[files[n].digest] not in affected}
 
 
-def _nearest(coarse: Floats, fine: Floats) -> tuple[NDArray[np.intp], Floats]:
-    count = min(_CANDIDATES, len(coarse) - 1)
-    neighbours = np.empty((len(coarse), count), np.intp)
-    distances = np.empty((len(coarse), count), np.float32)
-    for start in range(0, len(coarse), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        likeness = coarse[block] @ coarse.T
-        rows = np.arange(len(likeness))
-        likeness[rows, start + rows] = -2
-        for rank in range(count):  # A few passes of argmax beat one partial sort.
-            neighbours[block, rank] = best = likeness.argmax(axis=1)
-            likeness[rows, best] = -2
-        distances[block] = 1 - np.einsum("id,ikd->ik", fine[block], fine[neighbours[block]])
-    return neighbours, distances
+def _guesses(files: Sequence[ImageRecord], candidates: Candidates) -> Guesses:
+    upright = np.eye(3)
+    warps = [
+        *(
+            (pair, upright)
+            for pair, gap in candidates.upright.items()
+            if gap < copy_limit(candidates.spacing[pair[0]])
+        ),
+        *((pair, turning(t.mirrored, t.radians)) for pair, t in candidates.turned.items()),
+    ]
+    guesses = defaultdict(list)
+    for (first, second), warp in warps:
+        if not (files[first].burst and files[second].burst):  # Each frame is a shot of its own.
+            guesses[first].append((second, warp))
+            guesses[second].append((first, warp.T))
+    return guesses
+
+
+def _look_alikes(files: Sequence[ImageRecord], candidates: Candidates) -> Iterator[tuple[str, str]]:
+    for pair, distance in candidates.upright.items():
+        first, second = (files[position] for position in pair)
+        # Scenes decide the split, so a held-out image must not join two of them.
+        is_divisible = {first.source_split, second.source_split} <= {None, "train"}
+        if distance < SAME_SCENE and is_divisible and first.label == second.label:
+            yield first.digest, second.digest
+
+
+def _labels_differ(first: ImageRecord, second: ImageRecord) -> bool:
+    return bool(first.label and second.label and class_key(first.label) != class_key(second.label))

@@ -8,6 +8,7 @@ from PIL import Image
 
 from classifier.core.images import PREVIEW_SIDE, Pixels
 
+BLANK_CONTRAST = 8
 _JPEG_TINT = 4
 
 
@@ -41,4 +42,4 @@ def measure(picture: Image.Image, fingerprint: Pixels) -> Quality:
 
 
 def is_blank(quality: Quality) -> bool:
-    return quality.contrast <= 8
+    return quality.contrast <= BLANK_CONTRAST

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from classifier.core.arrays import Floats
-from classifier.data.checks.duplicates import FINGERPRINT
+from classifier.data.checks.fingerprints import FINGERPRINT
 from classifier.data.layout.names import natural_order
 from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import pixel_cache

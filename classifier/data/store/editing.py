@@ -12,14 +12,13 @@ from classifier.core.storage import link_or_copy, replacing, retry_on_windows
 from classifier.core.text import count
 from classifier.core.threads import Progress, no_progress
 from classifier.data import intake
-from classifier.data.checks.duplicates import FINGERPRINT, mark_duplicates
+from classifier.data.checks.duplicates import mark_duplicates
 from classifier.data.layout import names
 from classifier.data.layout.placement import MAX_CLASSES, Skipped
 from classifier.data.sources.opening import Source
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import CONTENTS_FILE, Dataset, Version
-from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import Contents, ImageRecord
 
 UNDO_DEPTH = 30
@@ -158,10 +157,7 @@ class Editor:
                         image, label=label, taught=True, source_split=None, split="train"
                     )
             if added := len(images) - len(contents.images):
-                cache = pixel_cache(dataset.pack, FINGERPRINT)
-                by_digest = {image.digest: image for image in images}
-                cache.load(list(by_digest), by_digest, progress)
-                images = mark_clips(mark_duplicates(images, cache), dataset.pack)
+                images = mark_clips(mark_duplicates(images, dataset.pack, progress), dataset.pack)
             if taught:
                 added = len({record.digest for record in records.values()})
             what = f"Added {count(added, 'image')} to '{label}'"

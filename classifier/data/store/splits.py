@@ -209,7 +209,13 @@ class _Division:
             if image.label == label and not self._sides[position]
         }
         last = natural_order(waiting)[self._taken[label] - self._wanted[label] :]
-        self._take([waiting[name] for name in last], self._wanted)
+        # Copies go together, unless one of them trains already or they are all that there is.
+        placed = zip(self._pool, self._sides, strict=True)
+        pictures = {self._pool[waiting[name]].picture for name in last}
+        pictures -= {image.picture for image, side in placed if side == "train"}
+        whole = [p for p in waiting.values() if self._pool[p].picture in pictures]
+        if not whole or not self._take(whole, {label: self._limit(label, _MOST_FOR_LOOK_ALIKES)}):
+            self._take([waiting[name] for name in last], self._wanted)
 
     def _take(self, positions: list[int], limits: Mapping[str, int]) -> bool:
         """Put all of them in validation, unless that takes a class over its limit."""
