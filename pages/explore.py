@@ -2,9 +2,17 @@ import streamlit as st
 
 from classifier.data.store.dataset import unopened_datasets
 from ui import session
-from ui.explore import add_dataset, class_editor, dataset_views, edits, gallery, health_view
+from ui.explore import (
+    add_dataset,
+    class_editor,
+    dataset_views,
+    edits,
+    gallery,
+    health_view,
+    record_view,
+)
 from ui.explore.state import ExploreTab
-from ui.widgets import camera, errors, manage
+from ui.widgets import errors, manage
 
 errors.warn_of(unopened_datasets(session.workspace()))
 class_editor.add_dropped_files()
@@ -34,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 views = {
     ExploreTab.CLASSES: dataset_views.classes,
-    ExploreTab.RECORD: camera.record,
+    ExploreTab.RECORD: record_view.show,
     ExploreTab.GALLERY: gallery.show,
     ExploreTab.HEALTH_CHECK: health_view.show,
     ExploreTab.SIZES_AND_COLOURS: dataset_views.sizes,

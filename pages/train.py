@@ -9,7 +9,7 @@ from ui.widgets import chart, errors, scrolling
 with st.container():
     follow_class_link()
 dataset = session.current_dataset()
-run = session.current_run()
+run = run_view.run_for(dataset)
 if dataset is None and run is None:
     st.title("Train", anchor=False)
     first_steps.no_dataset()

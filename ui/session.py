@@ -174,11 +174,6 @@ def current_dataset() -> Dataset | None:
     return dataset
 
 
-def current_run() -> Run | None:
-    """The chosen run, or the newest."""
-    return find_run(workspace(), RUN.get()) or next(iter(runs()), None)
-
-
 def choose_run(run_id: str) -> None:
     """Choose its dataset too, if that is still there, so that the pages agree."""
     RUN.set(run_id)

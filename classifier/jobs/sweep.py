@@ -19,8 +19,14 @@ Trials = dict[str, tuple[str, Settings]]
 """By the name of the run: a preset, and the settings to train with."""
 
 
-def of_presets(dataset: Dataset, names: Sequence[str]) -> Trials:
-    return {f"{n} on {dataset.name}": (n, presets.resolve(n, dataset, {})) for n in names}
+def of_presets(dataset: Dataset, names: Sequence[str], changes: Mapping[str, Any]) -> Trials:
+    """Each preset takes those of the changes that its kind of model has settings for."""
+    trials = {}
+    for preset in names:
+        applies = presets.check(preset, {}).applies
+        own = {name: value for name, value in changes.items() if applies(name)}
+        trials[f"{preset} on {dataset.name}"] = preset, presets.resolve(preset, dataset, own)
+    return trials
 
 
 def of_values(

@@ -4,8 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
+import classifier
 from benchmarks.harness import choose, enter, field, open_tab, press, settle
-from tests.builders import copy_of, encoded, noise
+from classifier.jobs import queue
+from classifier.models import presets
+from tests.builders import copy_of, encoded, noise, wait_for, write_shapes
 
 
 def go(page, name):
@@ -45,3 +48,32 @@ def test_predict_keeps_its_uploads_through_a_visit_to_train(page, trained, works
     expect(card).to_be_visible()
     press(page, "Clear")
     expect(card).to_have_count(0)
+
+
+def test_a_click_straight_after_typing_keeps_each_block_s_own_value(page, shapes):
+    page.goto("/train?preset=tiny")
+    page.locator("summary", has_text="Convolution blocks").click()
+    filters = field(page, "Filters").locator("visible=true")
+    filters.fill("24")
+    page.get_by_role("tab", name="2", exact=True).click()
+    filters.fill("48")
+    page.get_by_role("button", name="Add a block").click()
+    press(page, "Start training")
+    [run] = wait_for(classifier.list_runs)
+    tiny = presets.resolve("tiny", shapes, {})
+    assert [block.filters for block in run.settings.blocks[:2]] == [24, 48]
+    assert len(run.settings.blocks) == len(tiny.blocks) + 1
+
+
+def test_another_dataset_or_preset_brings_its_own_epochs_while_a_run_trains(page, shapes, tmp_path):
+    more = classifier.load_dataset(write_shapes(tmp_path / "more", train=300, test=0))
+    for dataset in (shapes, more):  # Each has an active run, so the page keeps refreshing.
+        queue.submit(dataset, presets.resolve("tiny", dataset, {"epochs": 1000}), "tiny")
+    page.goto(f"/train?dataset={shapes.id}&preset=cnn")
+    for preset in ("tiny", "cnn"):
+        choose(page, "Preset", preset)
+        for dataset in (more, shapes) * 2:
+            choose(page, "Dataset", dataset.name)
+            epochs = presets.resolve(preset, dataset, {}).epochs
+            expect(field(page, "Epochs")).to_have_value(str(epochs))
+            expect(page.get_by_role("button", name="Undo my")).to_have_count(0)

@@ -123,6 +123,7 @@ def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -
                 with errors.shown():
                     draft = Draft.of_session(dataset, None)
                     draft.copy_from(run)
+                    draft.check_classes()
                     draft.start()
                     st.switch_page("pages/train.py")
             edits.undo_and_redo(dataset)

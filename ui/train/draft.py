@@ -1,6 +1,7 @@
 """The settings being prepared in one tab: a preset, and the user's changes to it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -8,7 +9,8 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from classifier.classroom import handouts
-from classifier.core.errors import SettingsError
+from classifier.core.errors import DatasetError, SettingsError
+from classifier.core.text import count
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import queue
 from classifier.models import presets
@@ -18,7 +20,7 @@ from classifier.models.spec import ModelSpec
 from classifier.runs.run import Run
 from ui import session
 from ui.server import lifespan
-from ui.train.state import TrainTab
+from ui.train.state import TrainState, TrainTab
 from ui.widgets import errors
 
 
@@ -37,13 +39,14 @@ class Draft:
     preset: str = presets.DEFAULT_PRESET
     changes: dict[str, Any] = field(default_factory=dict)
     revision: int = 0
-    """Part of each widget's key. Raising it makes the widgets show the draft's values again."""
+    """The version of the form's widgets. Raising it replaces them."""
 
     @classmethod
     def of_session(cls, dataset: Dataset, run: Run | None) -> "Draft":
-        draft: Draft | None = st.session_state.get("draft")
+        state = session.state(TrainState)
+        draft = state.draft
         if draft is None:
-            draft = st.session_state["draft"] = cls(dataset)
+            draft = state.draft = cls(dataset)
             if "preset" in st.query_params:  # From a link, or from before a refresh.
                 with errors.shown():
                     draft._take_query()
@@ -53,6 +56,16 @@ class Draft:
             draft.revision += 1
         draft.dataset = dataset
         return draft
+
+    def while_current(self, action: Callable[..., None]) -> Callable[..., None]:
+        """A callback that does nothing once the widgets being drawn now have been replaced."""
+        revision = self.revision
+
+        def guarded(*values: object) -> None:
+            if self.revision == revision:
+                action(*values)
+
+        return guarded
 
     def keep_in_address(self) -> None:
         if any(st.query_params.get(name) != value for name, value in self._query().items()):
@@ -87,6 +100,19 @@ class Draft:
         """Raises `SettingsError` for one that can't exist."""
         return design(self.settings, len(self.dataset.classes))
 
+    def layers(self, name: str) -> list[dict[str, Any]]:
+        return list(self.settings.model_dump()[name])
+
+    def check_classes(self) -> None:
+        """Raises `DatasetError` if a run would not learn one of the dataset's classes."""
+        trained = self.dataset.counts["train"]
+        if missing := [name for name in self.dataset.snapshot.all_classes if name not in trained]:
+            others = f" or {count(len(missing) - 1, 'other class')}" if len(missing) > 1 else ""
+            raise DatasetError(
+                f"A model can't learn '{missing[0]}'{others} with no training images. Add some, or "
+                "remove the class under Explore, Classes."
+            )
+
     def use_preset(self, preset: str) -> None:
         self.preset, self.changes = preset, {}
         self.revision += 1
@@ -94,7 +120,9 @@ class Draft:
     def copy_from(self, run: Run) -> None:
         self.use_preset(run.info.preset if run.info.preset in presets.PRESETS else self.preset)
         base = self.settings.model_dump()
-        self.changes = {k: v for k, v in run.settings.model_dump().items() if v != base[k]}
+        self.changes = {
+            name: value for name, value in run.settings.model_dump().items() if value != base[name]
+        }
 
     def balance_classes(self) -> None:
         self.change("class_weights", "balanced")
@@ -108,5 +136,5 @@ class Draft:
     def start(self) -> None:
         run = queue.submit_once(self.dataset, self.settings, self.preset)
         lifespan.dispatcher().advance()
-        session.RUN.set(run.id)
+        session.choose_run(run.id)
         TrainTab.TRAINING.open()

@@ -7,7 +7,7 @@ import streamlit as st
 
 from classifier.models.pretrained.catalog import BASES
 from classifier.models.settings import Knob
-from ui.widgets import errors
+from ui import session
 
 _CHOICE_TITLES = {
     "rgb": "Colour",
@@ -33,14 +33,8 @@ def choice_title(choice: str) -> str:
     return _CHOICE_TITLES.get(choice, choice.capitalize())
 
 
-def show(knob: Knob, value: Any, key: str, on_change: Callable[[Any], None]) -> None:
-    def changed() -> None:
-        on_change(st.session_state[key])
-
-    # Presets adapt to edits of the dataset, so the value can change without the widget.
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-    common: dict[str, Any] = {"key": key, "help": knob.help, "on_change": errors.callback(changed)}
+def show(knob: Knob, value: Any, name: str, version: int, on_change: Callable[[Any], None]) -> None:
+    common = {"help": knob.help, **session.bind(name, value, on_change, version)}
     if knob.kind is bool:
         st.toggle(knob.title, **common)
     elif knob.choices:

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from classifier.core.markup import tag
-from classifier.core.text import percent
+from classifier.core.text import count, percent
 from classifier.jobs.queue import active_runs, delete
 from classifier.runs.run import Run, unopened_runs
 from ui import session
 from ui.train import run_view
-from ui.train.state import TrainTab
+from ui.train.state import TrainState, TrainTab
 from ui.widgets import errors, manage, paging
 
 
@@ -37,7 +37,7 @@ def _runs(was_busy: bool) -> None:
             run.state.capitalize(),
             f"{run.info.created.astimezone():%d %b %H:%M}",
             f"{run.model.input.size} px",
-            f"{(outcome or settings).epochs} epochs at {settings.learning_rate:g}",
+            f"{count((outcome or settings).epochs, 'epoch')} at {settings.learning_rate:g}",
         ]
         score = tag("b", f"{percent(run.validation_accuracy)} validation") if run.manifest else ""
         title = tag("div", tag("b", run.name, cls="wb-name"), tag("span", score), cls="wb-row")
@@ -52,5 +52,6 @@ def _runs(was_busy: bool) -> None:
 
 
 def _open(run: Run) -> None:
-    session.RUN.set(run.id)
+    session.choose_run(run.id)
+    session.state(TrainState).opened_run = run.id
     TrainTab.TRAINING.open()

@@ -11,11 +11,12 @@ from classifier.evaluation.advice import read_curves
 from classifier.jobs import queue
 from classifier.runs.events import SAVING, History
 from classifier.runs.records import Outcome, State
-from classifier.runs.run import Run
+from classifier.runs.run import Run, find_run, runs_on
 from ui import session
 from ui.server import lifespan
 from ui.train import curves
 from ui.train.draft import Draft
+from ui.train.state import TrainState
 from ui.widgets import errors, manage
 from ui.widgets.text import literal
 
@@ -24,6 +25,19 @@ _EXAMS = {
     "validation": "On images that the network didn't learn from, but that you can tune it on.",
     "test": "On images that played no part in training or in choosing the model.",
 }
+
+
+def run_for(dataset: Dataset | None) -> Run | None:
+    """The run to show beside a dataset's form: the chosen one if it belongs, or else the newest."""
+    chosen = find_run(session.workspace(), session.RUN.get())
+    if chosen and dataset and chosen.info.dataset_id == dataset.id:
+        return chosen
+    if chosen and chosen.id == session.state(TrainState).opened_run and not _dataset_of(chosen):
+        return chosen  # Its dataset was deleted, so it has no form of its own.
+    newest = next(iter(runs_on(dataset) if dataset else session.runs()), None)
+    if newest:
+        session.RUN.keep(newest.id)
+    return newest
 
 
 def _dataset_of(run: Run) -> Dataset | None:

@@ -1,7 +1,7 @@
 """The Train page's form: a preset and three knobs in view, the rest folded away."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import streamlit as st
 
@@ -15,7 +15,8 @@ from classifier.models.settings import Settings
 from ui import session
 from ui.train import bases_view, knobs, start_button
 from ui.train.draft import Draft
-from ui.train.state import TrainTab
+from ui.train.state import TrainState, TrainTab
+from ui.widgets import errors
 
 SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
     "Base and head": (TrainTab.NETWORK, ("base", "hidden_units", "regularisation")),
@@ -50,6 +51,11 @@ SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
     ),
 }
 """Each section's settings, and the tab that shows their effect."""
+_LAYER_LISTS: dict[str, tuple[type[Block | Dense], str, int, int]] = {
+    "blocks": (Block, "block", 1, MAX_BLOCKS),
+    "dense": (Dense, "dense layer", 0, MAX_DENSE_LAYERS),
+}
+"""The settings that are lists of layers: each one's kind, title, and fewest and most layers."""
 
 
 def show(draft: Draft) -> None:
@@ -57,13 +63,10 @@ def show(draft: Draft) -> None:
     left, right = st.columns(2)
     with left:
         session.dataset_picker(draft.dataset)
-    key = f"preset_{draft.revision}"
     right.selectbox(
         "Preset",
         list(PRESETS),
-        index=list(PRESETS).index(draft.preset),
-        key=key,
-        on_change=lambda: draft.use_preset(st.session_state[key]),
+        **session.bind("preset", draft.preset, draft.use_preset, draft.revision),
         help="A starting point. Picking one resets every setting below.",
     )
     st.caption(PRESETS[draft.preset].description)
@@ -78,13 +81,14 @@ def show(draft: Draft) -> None:
         for title, (tab, every_name) in SECTIONS.items():
             if not (names := list(filter(settings.applies, every_name))):
                 continue
-            section = st.expander(title, key=f"section_{title}", on_change=partial(_toggled, title))
+            key = f"section_{every_name[0]}"
+            section = st.expander(title, key=key, on_change=partial(_toggled, key, tab))
             if not section.open:
                 continue
             with section:
                 for name in names:
-                    if name in ("blocks", "dense"):
-                        _layers(draft, settings, "blocks" if name == "blocks" else "dense")
+                    if name in _LAYER_LISTS:
+                        _layers(draft, name)
                     else:
                         _knob(draft, settings, name, tab)
                     _explain(draft, settings, name)
@@ -96,6 +100,7 @@ def show(draft: Draft) -> None:
             type="tertiary",
             icon=":material/undo:",
             on_click=partial(draft.use_preset, draft.preset),
+            key="undo_changes",
         )
 
 
@@ -110,13 +115,14 @@ def _explain(draft: Draft, settings: Settings, name: str) -> None:
         st.caption(f"Each copy adds about **{each}**. {state}.")
 
 
-def _toggled(title: str) -> None:
-    if st.session_state[f"section_{title}"]:
-        _reveal(SECTIONS[title][0])
+def _toggled(key: str, tab: TrainTab | None) -> None:
+    if st.session_state[key]:
+        _reveal(tab)
 
 
 def _reveal(tab: TrainTab | None) -> None:
-    if tab:
+    """Open the tab that shows a setting's effect, unless the user is preparing several runs."""
+    if tab and not TrainTab.TRY_SEVERAL.is_open:
         tab.open()
 
 
@@ -125,61 +131,65 @@ def _knob(draft: Draft, settings: Settings, name: str, tab: TrainTab | None = No
         draft.change(name, value)
         _reveal(tab)
 
-    knobs.show(settings.knobs()[name], getattr(settings, name), f"{name}_{draft.revision}", change)
+    knob, value = settings.knobs()[name], getattr(settings, name)
+    knobs.show(knob, value, name, draft.revision, draft.while_current(change))
 
 
-def _layers(draft: Draft, settings: Settings, name: Literal["blocks", "dense"]) -> None:
+def _layers(draft: Draft, name: str) -> None:
     """Edit a list of layers, one at a time."""
-    kind, noun, fewest, most = (
-        (Block, "block", 1, MAX_BLOCKS)
-        if name == "blocks"
-        else (Dense, "layer", 0, MAX_DENSE_LAYERS)
-    )
-    layers: list[dict[str, Any]] = list(settings.model_dump()[name])
-    choice_key = f"{name}_shown"
+    kind, title, fewest, most = _LAYER_LISTS[name]
+    shown = session.state(TrainState).shown_layers
 
-    def store(changed: list[dict[str, Any]], shown: int) -> None:
+    def store(changed: list[dict[str, Any]]) -> None:
         draft.change(name, tuple(changed))
-        st.session_state[choice_key] = shown
         _reveal(TrainTab.NETWORK)
 
-    def change(position: int, knob: str, value: Any) -> None:
-        # From the draft, since several fields can change before the page is drawn again.
-        latest = list(draft.settings.model_dump()[name])
-        latest[position][knob] = value
-        store(latest, position)
+    # A tap straight after typing brings two callbacks at once, so each reads the draft afresh.
+    def change(position: int, setting: str, value: Any) -> None:
+        latest = draft.layers(name)
+        latest[position][setting] = value
+        store(latest)
 
-    position = 0
+    def add() -> None:
+        latest = draft.layers(name)
+        store([*latest, latest[-1] if latest else kind().model_dump()])
+        shown[name] = len(latest)
+
+    def remove(position: int) -> None:
+        latest = draft.layers(name)
+        del latest[position]
+        store(latest)
+        draft.revision += 1  # The later layers' fields now belong to other positions.
+        shown[name] = max(position - 1, 0)
+
+    def show_layer(number: str) -> None:
+        shown[name] = int(number) - 1
+
+    layers = draft.layers(name)
+    position = min(shown.get(name, 0), len(layers) - 1)
     if layers:
-        if st.session_state.get(choice_key) not in range(len(layers)):
-            st.session_state[choice_key] = 0
-        position = (
-            st.segmented_control(
-                "Block" if name == "blocks" else "Dense layer",
-                range(len(layers)),
-                format_func=lambda number: str(number + 1),
-                key=choice_key,
-                required=True,
-            )
-            or 0
-        )
-        with st.grid(2, min_column_width=120, vertical_alignment="bottom"):
+        # Tabs hide the last layer's fields at once, so that nothing is typed into them by mistake.
+        numbers = [str(number) for number in range(1, len(layers) + 1)]
+        binding = session.bind(f"shown_{name}", numbers[position], show_layer, len(layers))
+        with (
+            st.tabs(numbers, **binding)[position],
+            st.grid(2, min_column_width=120, vertical_alignment="bottom"),
+        ):
             for knob in kind.knobs().values():
-                key = f"{name}_{position}_{knob.name}_{draft.revision}"
                 knobs.show(
-                    knob, layers[position][knob.name], key, partial(change, position, knob.name)
+                    knob,
+                    layers[position][knob.name],
+                    f"{name}_{position}_{knob.name}",
+                    draft.revision,
+                    draft.while_current(partial(change, position, knob.name)),
                 )
     with st.container(horizontal=True):
         st.button(
-            "Add a block" if name == "blocks" else "Add a dense layer",
+            f"Add a {title}",
             icon=":material/add:",
             disabled=len(layers) >= most,
-            on_click=store,
-            args=([*layers, layers[-1] if layers else kind().model_dump()], len(layers)),
+            on_click=errors.callback(add),
         )
         if len(layers) > fewest:
-            st.button(
-                f"Remove {noun} {position + 1}",
-                on_click=store,
-                args=(layers[:position] + layers[position + 1 :], max(position - 1, 0)),
-            )
+            remove_shown = draft.while_current(partial(remove, position))
+            st.button(f"Remove {title} {position + 1}", on_click=errors.callback(remove_shown))

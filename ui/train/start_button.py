@@ -3,7 +3,7 @@
 import streamlit as st
 
 from classifier.classroom.handouts import list_handouts
-from classifier.core.errors import SettingsError
+from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.text import duration
 from classifier.data.checks.health import is_uneven
 from classifier.jobs.estimates import expected_seconds
@@ -37,12 +37,16 @@ def show(draft: Draft, settings: Settings) -> None:
         st.error(literal(problem), icon=":material/error:")
         return
     with st.container(gap="xsmall"):
-        _cost(draft, model)
-        _suggestions(draft, settings)
         if clicked:
             with errors.shown():
                 draft.start()
                 st.rerun()
+        try:
+            draft.check_classes()
+        except DatasetError as error:
+            errors.warn_of([str(error)])
+        _cost(draft, model)
+        _suggestions(draft, settings)
 
 
 def _cost(draft: Draft, model: ModelSpec) -> None:

@@ -20,7 +20,13 @@ from ui.widgets import errors
 def show(draft: Draft) -> None:
     ways = ("Presets", "Values of one setting")
     way = st.segmented_control(
-        "Try", ways, default=ways[0], required=True, label_visibility="collapsed"
+        "Try",
+        ways,
+        default=ways[0],
+        required=True,
+        label_visibility="collapsed",
+        key="sweep_way",
+        persist_state="session",
     )
     with errors.shown():
         trials = _presets(draft) if way == ways[0] else _values(draft)
@@ -29,7 +35,10 @@ def show(draft: Draft) -> None:
             label = f"Queue {count(len(trials), 'run')}"
             busy = any(run.is_active for run in sweep.latest(draft.dataset))
             clicked = st.button(
-                label, icon=":material/playlist_add:", disabled=len(trials) < 2 or busy
+                label,
+                key="queue_sweep",
+                icon=":material/playlist_add:",
+                disabled=len(trials) < 2 or busy,
             )
             st.caption(
                 f"About {duration(seconds)} in all." if len(trials) > 1 else "Choose two or more."
@@ -44,25 +53,51 @@ def show(draft: Draft) -> None:
 
 def _presets(draft: Draft) -> sweep.Trials:
     chosen = st.pills(
-        "Presets", PRESETS, selection_mode="multi", label_visibility="collapsed", wrap=True
+        "Presets",
+        PRESETS,
+        selection_mode="multi",
+        label_visibility="collapsed",
+        wrap=True,
+        key="sweep_presets",
+        persist_state="session",
     )
-    return sweep.of_presets(draft.dataset, chosen)
+    if draft.changes:
+        known = draft.settings.knobs()
+        titles = ", ".join(
+            known[name].title.lower() if name in known else name for name in draft.changes
+        )
+        st.write(f"Each preset gets your changes in the form, where it has the setting: {titles}.")
+    return sweep.of_presets(draft.dataset, chosen, draft.changes)
 
 
 def _values(draft: Draft) -> sweep.Trials:
     usable = draft.settings.knobs()
     left, right = st.columns([1, 2])
     name = left.selectbox(
-        "Setting", usable, list(usable).index("learning_rate"), lambda n: usable[n].title
+        "Setting",
+        usable,
+        list(usable).index("learning_rate"),
+        lambda n: usable[n].title,
+        key="sweep_setting",
+        persist_state="session",
     )
     knob, values = usable[name], list[Any]()
     if knob.choices:
-        values = right.multiselect("Values", knob.choices, format_func=knobs.choice_title)
+        values = right.multiselect(
+            "Values",
+            knob.choices,
+            format_func=knobs.choice_title,
+            key=f"values_{name}",
+            persist_state="session",
+        )
     elif knob.kind is bool:
         values = [False, True]
     else:
         typed = right.text_input(
-            "Values", placeholder="Such as: 0.001, 0.01, 0.1", key=f"values_{name}"
+            "Values",
+            placeholder="Such as: 0.001, 0.01, 0.1",
+            key=f"values_{name}",
+            persist_state="session",
         )
         values = sweep.split_values(typed, knob.kind)
     return sweep.of_values(draft.dataset, draft.preset, draft.changes, name, values)
@@ -82,7 +117,7 @@ def _leaderboard(draft: Draft, was_busy: bool) -> None:
     rows = (row(place, run) for place, run in enumerate(runs, start=1))
     st.html(markup.table(("Place", "Run", "Validation", "Time", "State"), rows))
     if not was_busy and st.button("Compare them", icon=":material/stacked_line_chart:"):
-        session.RUN.set(runs[0].id)
+        session.choose_run(runs[0].id)
         COMPARED.set(",".join(run.id for run in runs))
         EvaluateTab.COMPARE.open()
         st.switch_page("pages/evaluate.py")

@@ -1,0 +1,103 @@
+"""Record a dataset's classes with the webcam, and train on them."""
+
+from functools import partial
+
+import streamlit as st
+
+from classifier.core.markup import SPLIT_TITLES, Html, tag
+from classifier.core.text import count
+from classifier.data.store import bursts
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.editing import Editor
+from classifier.data.store.records import ImageRecord
+from ui.explore import split_view
+from ui.predict.state import PredictTab
+from ui.server import links
+from ui.train.draft import Draft
+from ui.widgets import camera, errors, paging
+
+_CLASSES_SHOWN = 12
+
+
+def show(dataset: Dataset) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _new_class(dataset)
+        shown = paging.page_of(dataset.snapshot.all_classes, _CLASSES_SHOWN, key="camera_classes")
+        st.space("stretch")
+        go_live = st.button(
+            "Train and go live",
+            type="primary",
+            icon=":material/bolt:",
+            disabled=not dataset.is_trainable,
+        )
+    with st.container(), errors.shown():
+        if go_live:
+            _go_live(dataset)
+    camera.recorder(
+        links.bursts_url(dataset),
+        [_row(dataset, name) for name in shown],
+        bursts.MAX_FRAMES,
+        on_delete=partial(_delete, dataset),
+    )
+    st.write(
+        "Add two or more classes. Hold each one's button for a few seconds, and move about. "
+        "Two bursts of each give a truer score than one."
+    )
+    split_view.warn_of_broken_groups(dataset)
+
+
+def _new_class(dataset: Dataset) -> None:
+    key = "recorded_class"
+    with (
+        st.form("new_recorded_class", border=False, clear_on_submit=True, width=420),
+        st.container(horizontal=True, wrap=False),
+    ):
+        st.text_input(
+            "New class",
+            key=key,
+            placeholder="Name a class, such as: wave",
+            label_visibility="collapsed",
+        )
+        add = errors.callback(lambda: Editor(dataset).add_class(st.session_state[key]))
+        st.form_submit_button("Add the class", icon=":material/add:", on_click=add)
+
+
+def _go_live(dataset: Dataset) -> None:
+    draft = Draft.of_session(dataset, None)
+    draft.check_classes()
+    draft.use_preset("fast")
+    draft.start()
+    PredictTab.CAMERA.open()
+    st.switch_page("pages/predict.py")
+
+
+def _row(dataset: Dataset, name: str) -> dict[str, str]:
+    strips = (_strip(dataset, frames) for frames in reversed(bursts.of_class(dataset, name)))
+    total = count(len(dataset.snapshot.by_class.get(name, [])), "image")
+    return {"name": name, "total": total, "html": tag("div", *strips)}
+
+
+def _strip(dataset: Dataset, frames: list[ImageRecord]) -> Html:
+    sides = " and ".join(dict.fromkeys(SPLIT_TITLES[frame.split] for frame in frames))
+    whole = tag(
+        "button",
+        "Delete burst",
+        value=frames[0].burst,
+        cls="wb-note",
+        title=f"{len(frames)} frames: {sides}",
+    )
+    each = (
+        tag(
+            "button",
+            links.thumbnail(dataset, frame),
+            value=frame.digest,
+            **{"aria-label": "Delete this frame"},
+        )
+        for frame in reversed(frames)
+    )
+    return tag("div", whole, *each, cls="wb-burst")
+
+
+def _delete(dataset: Dataset, burst_or_digest: str) -> None:
+    images = dataset.snapshot.images
+    Editor(dataset).exclude(i for i in images if burst_or_digest in (i.burst, i.digest))
