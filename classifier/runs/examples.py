@@ -56,6 +56,16 @@ def is_outdated(run: Run, dataset: Dataset) -> bool:
     return dataset.classes != run.classes or now.splits != run.examples.splits
 
 
+def outdated_notice(run: Run, dataset: Dataset) -> str | None:
+    """What to say before a run is continued, if its dataset has changed."""
+    if not is_outdated(run, dataset):
+        return None
+    return (
+        f"'{dataset.name}' has changed since this run began. Continuing uses the images and labels "
+        "that the run began with. To learn from the changes, train again."
+    )
+
+
 def labels_of(examples: Sequence[Example]) -> NDArray[np.int32]:
     return np.array([example.label for example in examples], np.int32)
 

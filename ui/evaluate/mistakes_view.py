@@ -16,8 +16,8 @@ from classifier.runs.run import Run
 from ui import session
 from ui.explore import edits
 from ui.server import links
-from ui.train.draft import Draft
-from ui.widgets import errors, paging, picker, scrolling
+from ui.train import run_view
+from ui.widgets import paging, picker, scrolling
 from ui.widgets.text import literal
 
 _PAGE_SIZE = 16
@@ -119,13 +119,7 @@ def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -
         if cells:
             edits.selection_actions(dataset, [images[number] for number in picker.picked(key)], key)
         if dataset.id == run.info.dataset_id and is_outdated(run, dataset):
-            if st.button("Train again", type="primary", icon=":material/replay:"):
-                with errors.shown():
-                    draft = Draft.of_session(dataset, None)
-                    draft.copy_from(run)
-                    draft.check_classes()
-                    draft.start()
-                    st.switch_page("pages/train.py")
+            run_view.train_again_button(run, dataset)
             edits.undo_and_redo(dataset)
         elif dataset.id != run.info.dataset_id:
             edits.undo_and_redo(dataset)

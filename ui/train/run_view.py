@@ -10,6 +10,7 @@ from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.evaluation.advice import read_curves
 from classifier.jobs import queue
 from classifier.runs.events import SAVING, History
+from classifier.runs.examples import outdated_notice
 from classifier.runs.records import Outcome, State
 from classifier.runs.run import Run, find_run, runs_on
 from ui import session
@@ -154,6 +155,36 @@ def _metrics(figures: dict[str, str]) -> None:
             st.metric(label, value)
 
 
+def train_again_button(run: Run, dataset: Dataset) -> None:
+    """Start a new run with this one's settings, on the dataset as it is now."""
+    if st.button("Train again", type="primary", icon=":material/replay:"):
+        with errors.shown():
+            draft = Draft.of_session(dataset, None)
+            draft.copy_from(run)
+            draft.check_classes()
+            draft.start()
+            st.switch_page("pages/train.py")
+
+
+def _continue(run: Run, outcome: Outcome) -> None:
+    notice = None
+    if dataset := find_dataset(run.workspace, run.info.dataset_id):
+        version = run.id, dataset.name, dataset.version
+        notice = session.remembered("outdated", version, partial(outdated_notice, run, dataset))
+        if notice:
+            st.info(literal(notice), icon=":material/info:", width=380)
+            train_again_button(run, dataset)
+    with st.form("more", border=False):
+        left = run.settings.planned_epochs - outcome.epochs
+        suggestion = min(left, 1000) if left > 0 else run.settings.further_epochs
+        epochs = st.number_input("More epochs", 1, 1000, suggestion)
+        if st.form_submit_button("Continue training", type="secondary" if notice else "primary"):
+            with errors.shown():
+                queue.resume(run, epochs)
+                lifespan.dispatcher().advance()
+                st.rerun()
+
+
 def _next_steps(run: Run, outcome: Outcome) -> None:
     with st.container(horizontal=True):
         if run.manifest and st.button("Try it", type="primary", icon=":material/arrow_forward:"):
@@ -161,18 +192,8 @@ def _next_steps(run: Run, outcome: Outcome) -> None:
         if run.manifest and st.button("Evaluate", icon=":material/fact_check:"):
             st.switch_page("pages/evaluate.py")
         if outcome.state != "diverged":
-            with (
-                st.popover("Continue", icon=":material/fast_forward:"),
-                st.form("more", border=False),
-            ):
-                left = run.settings.planned_epochs - outcome.epochs
-                suggestion = min(left, 1000) if left > 0 else run.settings.further_epochs
-                epochs = st.number_input("More epochs", 1, 1000, suggestion)
-                if st.form_submit_button("Continue training", type="primary"):
-                    with errors.shown():
-                        queue.resume(run, epochs)
-                        lifespan.dispatcher().advance()
-                        st.rerun()
+            with st.popover("Continue", icon=":material/fast_forward:"):
+                _continue(run, outcome)
         st.button(
             "Copy settings",
             icon=":material/content_copy:",
