@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
+from classifier.core import intensity
 from classifier.core.errors import ImageError, NotAnImageError
 
 Pixels = NDArray[np.uint8]
@@ -24,6 +25,7 @@ PREVIEW_SIDE = 160
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Editors write long XMP.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _TOO_LARGE = f"It has more than {MAX_MEGAPIXELS} megapixels. Save a smaller copy."
@@ -45,6 +47,8 @@ class InputSpec:
     size: int
     color: Color
     resize: Resize
+    scale: intensity.Scale | None = None
+    """For grey images of over 8 bits. With None, each is scaled by itself."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -59,14 +63,18 @@ class Decoded:
     width: int
     height: int
     mode: str
+    levels: intensity.Levels | None = None
+    """Of a grey image of over 8 bits that was scaled by itself."""
 
 
-def decode(content: bytes, at_least: int = PREVIEW_SIDE) -> Decoded:
+def decode(
+    content: bytes, at_least: int = PREVIEW_SIDE, scale: intensity.Scale | None = None
+) -> Decoded:
     """Read a file as a viewer shows it, reduced while both sides stay `at_least` pixels."""
     if not content:
         raise ImageError("The file is empty. Copy or download it again.")
     try:
-        return _decode(content, max(at_least, PREVIEW_SIDE))
+        return _decode(content, max(at_least, PREVIEW_SIDE), scale)
     except ImageError:
         raise
     except UnidentifiedImageError:
@@ -114,7 +122,7 @@ def thumbnail(picture: Image.Image) -> bytes:
     return content.getvalue()
 
 
-def _decode(content: bytes, side: int) -> Decoded:
+def _decode(content: bytes, side: int, scale: intensity.Scale | None) -> Decoded:
     source = Image.open(io.BytesIO(content), formats=FORMATS)
     (width, height), mode = source.size, source.mode
     if width * height > MAX_MEGAPIXELS * 1_000_000:
@@ -123,9 +131,15 @@ def _decode(content: bytes, side: int) -> Decoded:
         source.draft(None, (side, side))
     source.load()
 
-    picture = _to_8_bits(source)
-    if (factor := min(picture.size) // side) > 1:
-        picture = picture.reduce(factor)
+    factor, levels = max(min(source.size) // side, 1), None
+    if intensity.is_deep(source.mode):
+        if scale is None:
+            scale, levels = intensity.measure(source)
+        picture = intensity.to_8_bits(source, scale, factor)
+    else:
+        picture = _to_plain_mode(source)
+        if factor > 1:
+            picture = picture.reduce(factor)
     alpha = picture.getchannel("A") if picture.mode in ("LA", "RGBA") else None
     if alpha:
         picture = picture.convert(picture.mode[:-1])
@@ -139,7 +153,7 @@ def _decode(content: bytes, side: int) -> Decoded:
         if orientation >= 5:
             width, height = height, width
     picture.info = {}
-    return Decoded(picture, width, height, mode)
+    return Decoded(picture, width, height, mode, levels)
 
 
 def _orientation(source: Image.Image) -> int:
@@ -149,35 +163,14 @@ def _orientation(source: Image.Image) -> int:
         return 1  # Viewers show a picture whose metadata is broken.
 
 
-def _to_8_bits(source: Image.Image) -> Image.Image:
+def _to_plain_mode(source: Image.Image) -> Image.Image:
     """Convert to L, LA, RGB, RGBA or CMYK."""
-    if source.mode == "F" or source.mode.startswith("I"):
-        return _scale_deep_grey(source)
     grey = source.mode in ("1", "L", "LA", "La")
     if source.has_transparency_data:
         return source.convert("LA" if grey else "RGBA")
     if source.mode in ("L", "RGB", "CMYK"):
         return source
     return source.convert("L" if grey else "RGB")
-
-
-def _scale_deep_grey(source: Image.Image) -> Image.Image:
-    """Cameras store 10 or 12 bits in 16-bit files, so white is set by the bits in use."""
-    stored = np.asarray(source)
-    values = np.nan_to_num(stored.astype(np.float32), posinf=0, neginf=0)
-    values -= min(float(values.min()), 0)
-    peak = float(values.max())
-    white: float
-    if source.mode == "F" and peak < 2:
-        white = 1 if 0.25 <= peak <= 1 else peak or 1
-    elif 2**14 <= peak < 2**16:
-        white = 2**16 - 1
-    else:
-        white = 2 ** max(int(np.ceil(peak)).bit_length(), 1) - 1
-    grey = (values * (255 / white)).round().astype(np.uint8)
-    if "transparency" in source.info:
-        grey[stored == source.info["transparency"]] = 255
-    return Image.fromarray(grey)
 
 
 def _to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:

@@ -1,9 +1,11 @@
 """What travels beside a model: its labels, how to feed it, and a program that does."""
 
 import json
+from dataclasses import asdict
 from importlib.resources import files
 from string import Template
 
+from classifier.core.intensity import Scale
 from classifier.exporting.formats import FORMATS, Check
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
@@ -26,6 +28,7 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
         "size": spec.size,
         "channels": spec.shape[-1],
         "resize": spec.resize,
+        "scale": asdict(spec.scale) if spec.scale else None,
         "threshold": run.threshold if len(run.classes) == 2 else None,
         "unfamiliar_check": False,
     }
@@ -48,6 +51,7 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
         shape=" x ".join(map(str, spec.shape)),
         colour="red, green and blue" if spec.color == "rgb" else "grey",
         rule=_RESIZE_RULES[spec.resize],
+        deep=_deep_rule(spec.scale),
         choice="Choose the likeliest class."
         if info["threshold"] is None
         else f"Choose the second class if its probability is above {run.threshold:g}.",
@@ -59,6 +63,15 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
         "README.txt": readme,
         **example,
     }
+
+
+def _deep_rule(scale: Scale | None) -> str:
+    if not scale:
+        return ""
+    return (
+        f"\n    In a grey image of over 8 bits, first map {scale.black:g} to 0 and "
+        f"{scale.white:g} to 255, as in training."
+    )
 
 
 def _template(name: str) -> str:

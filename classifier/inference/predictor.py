@@ -80,7 +80,8 @@ class Predictor:
         )
 
     def pixels_of(self, content: bytes) -> images.Pixels:
-        return images.to_pixels(images.decode(content, self.spec.size).picture, self.spec)
+        decoded = images.decode(content, self.spec.size, self.spec.scale)
+        return images.to_pixels(decoded.picture, self.spec)
 
     def predict_source(
         self, source: Source, progress: Progress = no_progress, with_pictures: bool = False
@@ -93,7 +94,9 @@ class Predictor:
             original, seen = map(images.thumbnail, (decoded.picture, images.to_picture(pixels)))
             return replace(prediction, pictures=Pictures(original, seen, decoded.width))
 
-        for reading in read_images(source, classify, progress, self.spec.size):
+        for reading in read_images(
+            source, classify, progress, self.spec.size, scale=self.spec.scale
+        ):
             if isinstance(reading.outcome, ImageError):
                 yield Prediction(reading.path, error=str(reading.outcome))
             else:

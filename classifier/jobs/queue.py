@@ -16,7 +16,7 @@ from classifier.core.text import duration
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import admission
-from classifier.models.kinds import design
+from classifier.models.kinds import design_for
 from classifier.models.pretrained import base_files
 from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
@@ -55,7 +55,7 @@ def submit(
 ) -> Run:
     """Create a run, in its owner's next turn."""
     workspace = dataset.workspace
-    model = design(settings, len(dataset.classes))
+    model = design_for(dataset, settings)
     seconds = admission.admit(dataset, model)
     examples = choose_examples(dataset, settings)
     with workspace.queue_lock():

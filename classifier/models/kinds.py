@@ -1,9 +1,11 @@
 """The kinds of model."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
+from classifier.data.store.dataset import Dataset
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.cnn.spec import CnnSpec
 from classifier.models.pretrained.settings import PretrainedSettings
@@ -21,3 +23,9 @@ def design(settings: Settings, classes: int) -> AnySpec:
         case PretrainedSettings():
             return PretrainedSpec.design(settings, classes)
     raise TypeError(f"{type(settings).__name__} belongs to no kind of model")
+
+
+def design_for(dataset: Dataset, settings: Settings) -> AnySpec:
+    """With the dataset's classes, and its scale for 16-bit images."""
+    model = design(settings, len(dataset.classes))
+    return model.model_copy(update={"input": replace(model.input, scale=dataset.scale)})

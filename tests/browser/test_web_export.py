@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import classifier
 from classifier.models.pretrained.catalog import BASES
 from tests.builders import QUICK, export_here, train_here
+from tests.test_intensity import write_intensities
 
 
 @pytest.fixture
@@ -77,3 +78,13 @@ def test_an_own_cnn_from_the_disk_and_with_the_webcam(
     site.goto("/web/index.html")
     site.get_by_role("button", name="Start the webcam").click()
     expect(site.locator("progress")).to_have_count(3)
+
+
+def test_a_16_bit_photo_gets_the_scale_of_training(site, tfjs_library, tmp_path):
+    folder = write_intensities(tmp_path / "scans")
+    run = train_here(classifier.load_dataset(folder), **QUICK | {"epochs": 2})
+    export_here(run, "tfjs", tmp_path / "web")
+    shutil.copy(tfjs_library, tmp_path / "web")
+    for name in ("dim", "bright"):
+        site.goto("/web/index.html")
+        assert_predicts_as_the_app(site, run, folder / name / "0.png")

@@ -13,7 +13,10 @@ def thumbnail_url(dataset: Dataset, digest: str) -> str:
 
 
 def thumbnail(dataset: Dataset, image: ImageRecord) -> markup.Html:
-    return markup.picture(thumbnail_url(dataset, image.digest), image.path, image.width)
+    url = thumbnail_url(dataset, image.digest)
+    if image.scale:  # Browsers keep thumbnails, and a brighter image can change the scale.
+        url += f"?scale={image.scale.name}"
+    return markup.picture(url, image.path, image.width)
 
 
 def thumbnail_if_kept(dataset: Dataset | None, digest: str) -> markup.Html:

@@ -71,7 +71,7 @@ def _thumbnail(request: Request, workspace: Workspace, body: bytes) -> Response:
 
 @cached(
     LRUCache(_THUMBNAIL_BYTES, len),
-    key=lambda dataset, image: (dataset.folder, image.digest),
+    key=lambda dataset, image: (dataset.folder, image.picture_key),
     condition=threading.Condition(),
 )
 def _thumbnail_of(dataset: Dataset, image: ImageRecord) -> bytes:

@@ -27,7 +27,7 @@ def show(draft: Draft) -> None:
     training = dataset.images("train")
     image = training[random.integers(len(training))]
     spec = draft.model.input
-    original = images.to_pixels(dataset.pack.picture(image, spec.size), spec)
+    original = dataset.pack.pixels(image, spec)
     copies, _ = augment(np.repeat(original[None], _COPIES, axis=0), settings, random)
 
     def figure(pixels: images.Pixels, caption: str) -> markup.Html:

@@ -14,7 +14,7 @@ from classifier.core.text import count
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import queue
 from classifier.models import presets
-from classifier.models.kinds import design
+from classifier.models.kinds import design_for
 from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
 from classifier.runs.run import Run
@@ -98,7 +98,7 @@ class Draft:
     @property
     def model(self) -> ModelSpec:
         """Raises `SettingsError` for one that can't exist."""
-        return design(self.settings, len(self.dataset.classes))
+        return design_for(self.dataset, self.settings)
 
     def layers(self, name: str) -> list[dict[str, Any]]:
         return list(self.settings.model_dump()[name])

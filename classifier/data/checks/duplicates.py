@@ -16,12 +16,12 @@ from classifier.core.images import Pixels
 from classifier.core.threads import Progress, no_progress
 from classifier.data.checks.alignment import Warp, turning
 from classifier.data.checks.comparison import SAME_SCENE, Decode, Picture, copy_limit, match
-from classifier.data.checks.fingerprints import FINGERPRINT, Candidates, find_candidates
+from classifier.data.checks.fingerprints import Candidates, find_candidates
 from classifier.data.checks.quality import is_blank
 from classifier.data.layout.names import class_key
 from classifier.data.store.grouping import connect
 from classifier.data.store.pack import Pack
-from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.pixels import fingerprints_of
 from classifier.data.store.records import ImageRecord
 
 Guesses = dict[int, list[tuple[int, Warp]]]
@@ -100,10 +100,7 @@ def _distinct_files(images: Iterable[ImageRecord]) -> list[ImageRecord]:
 def _fingerprints(
     files: Sequence[ImageRecord], pack: Pack, progress: Progress = no_progress
 ) -> list[Pixels]:
-    by_digest = {image.digest: image for image in files}
-    if not by_digest:
-        return []
-    return list(pixel_cache(pack, FINGERPRINT).load(list(by_digest), by_digest, progress))
+    return list(fingerprints_of(files, pack, progress)) if files else []
 
 
 def _copies(

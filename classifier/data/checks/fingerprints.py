@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
-from classifier.core.images import InputSpec, Pixels
+from classifier.core.images import Pixels
 from classifier.core.threads import Progress
+from classifier.data.store.pixels import FINGERPRINT as FINGERPRINT
 from classifier.data.store.records import ImageRecord
-
-FINGERPRINT = InputSpec(32, "rgb", "squash")
 
 Positions = NDArray[np.intp]
 Pair = tuple[int, int]

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from classifier.core import images
 from classifier.core.errors import ImageError, NotAnImageError
+from classifier.core.intensity import Scale
 from classifier.core.threads import Progress, map_in_threads
 from classifier.data.sources.opening import Source, SourceFile
 
@@ -39,6 +40,7 @@ def read_images(
     progress: Progress,
     at_least: int = images.PREVIEW_SIDE,
     in_threads: bool = True,
+    scale: Scale | None = None,
 ) -> Iterator[Reading[Result]]:
     """Yield what `use` made of each image, or why it can't be read. Readmes are passed over."""
 
@@ -47,7 +49,7 @@ def read_images(
         if isinstance(content, ImageError):
             return Reading(path, b"", content)
         try:
-            return Reading(path, content, use(content, images.decode(content, at_least)))
+            return Reading(path, content, use(content, images.decode(content, at_least, scale)))
         except ImageError as error:
             # Without its traceback, a kept error doesn't keep the file's bytes alive.
             return Reading(path, content, type(error)(str(error)))

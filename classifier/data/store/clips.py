@@ -11,10 +11,9 @@ import cv2
 import numpy as np
 
 from classifier.core.arrays import Floats
-from classifier.data.checks.fingerprints import FINGERPRINT
 from classifier.data.layout.names import natural_order
 from classifier.data.store.pack import Pack
-from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.pixels import fingerprints_of
 from classifier.data.store.records import ImageRecord
 from classifier.data.store.rows import Rows
 
@@ -38,8 +37,7 @@ def mark_clips(images: Sequence[ImageRecord], pack: Pack) -> list[ImageRecord]:
     if not classes:
         return list(images)
     ordered = [image for own in classes for image in own]
-    records = {image.digest: image for image in ordered}
-    pixels = pixel_cache(pack, FINGERPRINT).load([image.digest for image in ordered], records)
+    pixels = fingerprints_of(ordered, pack)
     clips = {image.id: "" for image in ordered}
     start = 0
     for own in classes:

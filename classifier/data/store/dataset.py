@@ -7,6 +7,7 @@ from pathlib import Path
 
 from classifier.core.errors import DatasetError, StorageError
 from classifier.core.images import InputSpec
+from classifier.core.intensity import Scale, is_deep
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.layout.names import SPLITS, Split, natural_order
@@ -14,6 +15,7 @@ from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import About, Contents, ImageRecord
 from classifier.data.store.rows import Rows
+from classifier.data.store.scaling import scale_of
 from classifier.data.store.split_facts import SplitFacts, describe
 
 ABOUT_FILE = "dataset.json"
@@ -56,6 +58,10 @@ class Snapshot:
         for image in self.images:
             grouped[image.label].append(image)
         return dict(grouped)
+
+    @cached_property
+    def deep_images(self) -> list[ImageRecord]:
+        return [image for image in self.contents.images if is_deep(image.mode)]
 
     @cached_property
     def split_facts(self) -> SplitFacts:
@@ -103,6 +109,11 @@ class Dataset:
     def counts(self) -> dict[Split, Counter[str]]:
         """Images per class in each split."""
         return self.snapshot.counts
+
+    @property
+    def scale(self) -> Scale | None:
+        """The one scale of its grey images of over 8 bits, if it has any."""
+        return scale_of(self.snapshot.deep_images, self.pack)
 
     def images(self, split: Split | None) -> list[ImageRecord]:
         """The images of a split, or with None the unlabelled ones."""

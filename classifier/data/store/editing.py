@@ -20,6 +20,7 @@ from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import CONTENTS_FILE, Dataset, Version
 from classifier.data.store.records import Contents, ImageRecord
+from classifier.data.store.scaling import rescale
 
 UNDO_DEPTH = 30
 
@@ -157,6 +158,7 @@ class Editor:
                         image, label=label, taught=True, source_split=None, split="train"
                     )
             if added := len(images) - len(contents.images):
+                images = rescale(images, dataset.pack, progress)
                 images = mark_clips(mark_duplicates(images, dataset.pack, progress), dataset.pack)
             if taught:
                 added = len({record.digest for record in records.values()})

@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from classifier.core import images, quotas
 from classifier.core.errors import StorageError
+from classifier.core.intensity import is_deep
 from classifier.core.storage import read_sealed, replacing, sealed
 from classifier.core.workspace import Workspace
 from classifier.data.sources.opening import Source, SourceFile
@@ -48,25 +50,28 @@ class Pack:
     def picture(self, image: ImageRecord, at_least: int = images.PREVIEW_SIDE) -> Image.Image:
         """The same picture as `images.decode` gives for the original."""
         if at_least > images.PREVIEW_SIDE:
-            return images.decode(self.read(image), at_least).picture
+            return images.decode(self.read(image), at_least, image.scale).picture
         with suppress(OSError, ValueError):
-            picture = Image.open(io.BytesIO(read_sealed(self._reduced / image.digest)))
+            picture = Image.open(io.BytesIO(read_sealed(self._reduced / image.picture_key)))
             picture.load()
             return picture
-        decoded = images.decode(self.read(image))
-        self.keep_reduced(image.digest, decoded.picture, image.length)
+        decoded = images.decode(self.read(image), scale=image.scale)
+        self.keep_reduced(image.picture_key, decoded.picture, image.length)
         return decoded.picture
 
     def pixels(self, image: ImageRecord, spec: images.InputSpec) -> images.Pixels:
+        """With the model's scale, which may not be the dataset's."""
+        if is_deep(image.mode):
+            image = replace(image, scale=spec.scale)
         return images.to_pixels(self.picture(image, spec.size), spec)
 
-    def keep_reduced(self, digest: str, picture: Image.Image, original_length: int) -> None:
+    def keep_reduced(self, key: str, picture: Image.Image, original_length: int) -> None:
         """Cache a large photo's preview. The cache never outgrows the originals."""
         if picture.width * picture.height * len(picture.getbands()) > original_length:
             return
         with suppress(OSError):  # A cache that can't be written costs only time.
             self.cache.mkdir(exist_ok=True)
             self._reduced.mkdir(exist_ok=True)
-            with replacing(self._reduced / digest) as scratch:
+            with replacing(self._reduced / key) as scratch:
                 picture.save(content := io.BytesIO(), "PPM")
                 scratch.write_bytes(sealed(content.getvalue()))

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from classifier.core.errors import DatasetError
+from classifier.core.intensity import Levels, Scale
 from classifier.core.storage import Document
 from classifier.data.checks.quality import Quality
 from classifier.data.layout.names import Split
@@ -47,6 +48,14 @@ class ImageRecord:
     """Added to correct a model, so it always trains."""
     last_split: Split | None = None
     """Where an excluded image was, and returns to."""
+    levels: Levels | None = None
+    scale: Scale | None = None
+    """The dataset's, with which a grey image of over 8 bits is shown and measured."""
+
+    @property
+    def picture_key(self) -> str:
+        """For caches of the picture as it is shown: the digest, and any scale."""
+        return f"{self.digest}-{self.scale.name}" if self.scale else self.digest
 
     @property
     def is_used(self) -> bool:

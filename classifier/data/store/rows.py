@@ -76,12 +76,13 @@ class RowCache:
                     raise StorageError(
                         "The dataset no longer has this run's images. Start a new run."
                     )
-                missing = sorted((records[key] for key in absent), key=lambda image: image.offset)
+                keys = sorted(absent, key=lambda key: records[key].offset)
+                missing = [records[key] for key in keys]
                 self._evict_others()
                 with self.appending() as add:
                     rows = map_in_threads(self._make, missing, lambda image: image.length)
-                    for done, (image, row) in enumerate(zip(missing, rows, strict=True), start=1):
-                        add(image.digest, row)
+                    for done, (key, row) in enumerate(zip(keys, rows, strict=True), start=1):
+                        add(key, row)
                         progress(self._task, done, len(missing))
             return self.rows(digests)
 
