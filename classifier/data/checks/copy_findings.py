@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from classifier.core.markup import SPLIT_TITLES
 from classifier.core.text import count
 from classifier.data.checks.findings import MAX_LOSS, Finding, Images, grouped, harmed_classes
 from classifier.data.layout.names import SPLITS, Split
@@ -53,7 +54,10 @@ def _leaks(images: Images, pictures: Sequence[Images]) -> Finding:
     if harmed_classes(images, extra):
         fix = "A class has too few different pictures to keep them apart. Add new ones."
         return Finding("leaks", title, why, fix, groups)
-    return Finding("leaks", title, why, "Keep each picture in only one split.", groups, extra)
+    lost = Counter(image.split for image in extra)
+    shares = ", ".join(f"{lost[s]:,} from {SPLIT_TITLES[s].lower()}" for s in SPLITS if lost[s])
+    fix = f"Keep each picture in one split, by excluding {shares}."
+    return Finding("leaks", title, why, fix, groups, extra)
 
 
 def _leaking_copies(images: Images, groups: Sequence[Images]) -> list[ImageRecord]:
@@ -122,7 +126,7 @@ def _duplicates(images: Images, pictures: Sequence[Images]) -> Iterator[Finding]
     yield Finding(
         "few-pictures",
         f"{count(len(spared), 'class')} with few different pictures",
-        f"Copies of {count(len(groups), 'picture')} make up "
+        f"Copies of {count(len({group[0].picture for group in groups}), 'picture')} make up "
         f"{count(sum(map(len, groups)), 'image')}, so there is less to learn from than it seems.",
         "Add new pictures. Excluding the copies would leave too little of a class.",
         groups,
