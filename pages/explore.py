@@ -45,11 +45,12 @@ views = {
     ExploreTab.RECORD: record_view.show,
     ExploreTab.GALLERY: gallery.show,
     ExploreTab.HEALTH_CHECK: health_view.show,
-    ExploreTab.SIZES_AND_COLOURS: dataset_views.sizes,
     ExploreTab.SKIPPED_FILES: dataset_views.skipped_files,
 }
 if dataset.about.handed_out:
     del views[ExploreTab.RECORD]
+if not dataset.contents.skipped:
+    del views[ExploreTab.SKIPPED_FILES]
 tab, body = session.tabs(list(views))
 with body:
     views[tab](dataset)

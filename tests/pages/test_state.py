@@ -3,11 +3,11 @@ import pytest
 from tests.pages.reading import go_to, labelled, text_of
 
 
-@pytest.mark.parametrize("tab", ["skipped_files", "Skipped files"])
+@pytest.mark.parametrize("tab", ["health_check", "Health check"])
 def test_a_link_names_a_tab_by_its_identifier_or_its_released_caption(visit, shapes, tab):
     app = visit("explore", tab=tab)
-    assert app.session_state["ExploreTab"] == "Skipped files"
-    assert app.query_params == {"dataset": shapes.id, "tab": "skipped_files"}
+    assert app.session_state["ExploreTab"] == "Health check"
+    assert app.query_params == {"dataset": shapes.id, "tab": "health_check"}
 
 
 def test_a_link_s_preset_and_settings_fill_the_form(visit, shapes):

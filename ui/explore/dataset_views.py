@@ -1,8 +1,6 @@
-"""A dataset at a glance: its classes, its split, and the sizes and colours of its images."""
+"""A dataset at a glance: its classes, its split, and the files that were skipped."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from statistics import median
 
 import streamlit as st
 
@@ -16,22 +14,10 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from ui.explore import class_editor, split_view
 from ui.server import links
-from ui.widgets import chart, paging
+from ui.widgets import paging
 from ui.widgets.text import literal
 
 Counts = Mapping[Split, Mapping[str, int]]
-
-_MODES = {
-    "1": "Black and white",
-    "L": "Grey",
-    "LA": "Grey with transparency",
-    "P": "Palette",
-    "RGB": "Colour (RGB)",
-    "RGBA": "Colour with transparency",
-    "CMYK": "Print colour (CMYK)",
-    "F": "Floating-point grey",
-    **dict.fromkeys(("I", "I;16", "I;16B", "I;16L"), "Grey, over 8 bits"),
-}
 
 
 def totals(dataset: Dataset) -> None:
@@ -106,52 +92,6 @@ def classes(dataset: Dataset) -> None:
         split_view.show(dataset)
     if dataset.about.credit:
         st.caption(literal(dataset.about.credit))
-
-
-def sizes(dataset: Dataset) -> None:
-    images = dataset.snapshot.images
-    if not images:
-        st.write("There are no images yet. Add some under **Classes**.")
-        return
-    shapes = Counter((image.width, image.height) for image in images)
-    common = shapes.most_common(3000)
-    plot, facts = st.columns([2, 1], gap="large")
-    with plot:
-        trace = {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [width for (width, _), _ in common],
-            "y": [height for (_, height), _ in common],
-            "text": [count(number, "image") for _, number in common],
-            "marker": {
-                "size": [7 + 25 * (number / len(images)) ** 0.5 for _, number in common],
-                "color": "#6C6FF2",
-                "opacity": 0.6,
-            },
-            "hovertemplate": "%{x} x %{y}: %{text}<extra></extra>",
-        }
-        axes = {
-            "xaxis": {"title": {"text": "Width in pixels"}, "rangemode": "tozero"},
-            "yaxis": {"title": {"text": "Height in pixels"}, "rangemode": "tozero"},
-        }
-        chart.show([trace], axes, key=f"sizes_{dataset.id}", description="Image sizes", height=400)
-    with facts:
-        by_area = sorted(shapes, key=lambda shape: shape[0] * shape[1])
-        typical = median(i.width for i in images), median(i.height for i in images)
-        rows = {"Smallest": by_area[0], "Median": typical, "Largest": by_area[-1]}
-        st.html(
-            markup.table(
-                ("Size", "Pixels"), ((k, f"{w:.0f} x {h:.0f}") for k, (w, h) in rows.items())
-            )
-        )
-        modes = Counter(
-            "Grey, stored as RGB"
-            if i.mode == "RGB" and not i.quality.coloured
-            else _MODES.get(i.mode, i.mode)
-            for i in images
-        )
-        st.html(markup.table(("Colour mode", "Images"), modes.most_common()))
-        st.caption("Mixed sizes and modes are fine: every image is brought to one size to train.")
 
 
 def skipped_files(dataset: Dataset) -> None:

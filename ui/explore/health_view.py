@@ -1,27 +1,28 @@
 """The health check's findings, as pictures with a fix beside them."""
 
+from collections import Counter
+
 import streamlit as st
 
-from classifier.core.markup import tag
 from classifier.core.text import count
 from classifier.data.checks import health
-from classifier.data.checks.findings import Finding
+from classifier.data.checks.findings import Finding, Images
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from ui.explore import gallery
-from ui.explore.state import ExploreTab
-from ui.widgets import errors
+from ui.explore.state import EDITED_CLASS, ExploreTab
+from ui.widgets import errors, picker
 from ui.widgets.text import literal
 
 _PICTURES_SHOWN = 8
-_PICTURES_PER_GROUP = 4
 
 
 def show(dataset: Dataset) -> None:
     findings = health.check(dataset)
     if not dataset.classes:
         st.write("There are no images to check yet. Add some under **Classes**.")
-    elif not findings:
+        return
+    if not findings:
         st.success(health.ALL_CLEAR, icon=":material/check_circle:")
     for finding in findings:
         with st.container(border=True, key=f"finding_{finding.kind}"):
@@ -30,43 +31,54 @@ def show(dataset: Dataset) -> None:
                 st.markdown(text, width="stretch")
                 _fix(dataset, finding)
             _pictures(dataset, finding)
+    st.write(_sizes_and_colours(dataset.snapshot.images))
+
+
+def _sizes_and_colours(images: Images) -> str:
+    by_area = sorted(images, key=lambda image: image.width * image.height)
+    smallest, middle, largest = (
+        f"{image.width}x{image.height}"
+        for image in (by_area[0], by_area[len(images) // 2], by_area[-1])
+    )
+    sizes = f"from {smallest} to {largest} pixels, and typically {middle}"
+    if smallest == largest:
+        sizes = f"{smallest} pixels"
+    colours = Counter("colour" if image.quality.coloured else "grey" for image in images)
+    shares = ", ".join(f"{number:,} in {colour}" for colour, number in colours.most_common())
+    return f"The images are {sizes}: {shares}. Training brings them all to one size."
 
 
 def _fix(dataset: Dataset, finding: Finding) -> None:
+    if not finding.is_about_class_size:
+        key = f"see_{finding.kind}"
+        st.button("See all", key=key, on_click=gallery.open_finding, args=(dataset, finding))
     if dataset.about.handed_out:
         return
     if finding.to_exclude:
-        st.button("See all", key=f"see_{finding.kind}", on_click=_open_gallery, args=(finding,))
         st.button(
             f"Exclude {count(len(finding.to_exclude), 'image')}",
             key=f"fix_{finding.kind}",
             type="primary",
             on_click=errors.callback(lambda: Editor(dataset).exclude(finding.to_exclude)),
         )
-    else:
-        st.button("Add images", on_click=_open_class_editor, args=(dataset, finding))
-
-
-def _open_gallery(finding: Finding) -> None:
-    ExploreTab.GALLERY.open()
-    st.session_state["gallery_pool"] = gallery.filter_for(finding)
+    elif finding.kind != "conflicts":
+        key = f"add_{finding.kind}"
+        st.button("Add images", key=key, on_click=_open_class_editor, args=(dataset, finding))
 
 
 def _open_class_editor(dataset: Dataset, finding: Finding) -> None:
-    label = finding.images[0].label
     ExploreTab.CLASSES.open()
-    st.session_state.update({f"edit_{dataset.id}": True}, class_to_edit=label)
+    EDITED_CLASS.set(finding.images[0].label or "")
+    st.session_state[f"edit_{dataset.id}"] = True  # The key of the editor's expander.
 
 
 def _pictures(dataset: Dataset, finding: Finding) -> None:
-    excluded = {image.id for image in finding.to_exclude}
+    to_exclude = {image.id for image in finding.to_exclude}
     groups, room = [], _PICTURES_SHOWN
     for group in finding.groups:
-        shown = group[:_PICTURES_PER_GROUP]
+        # Both ends of a large group, since a leak's pictures are in the order of their splits.
+        shown = [*group[:2], *group[2:][-2:]]
         if (room := room - len(shown)) < 0:
             break
-        figures = (
-            gallery.figure(dataset, i, *(["To exclude"] if i.id in excluded else [])) for i in shown
-        )
-        groups.append(tag("div", *figures, cls="wb-grid"))
-    st.html(tag("div", *groups, cls="wb-groups"))
+        groups.append(gallery.figures(dataset, shown, to_exclude))
+    picker.show_groups(groups, f"examples_{finding.kind}", locked=())

@@ -1,11 +1,13 @@
 """What the Explore page remembers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from streamlit.typing import UploadedFile
 
 from classifier.data.layout.placement import Skipped
 from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
 from ui import session
 
 EDITED_CLASS = session.Parameter("class", page="explore")
@@ -16,8 +18,26 @@ class ExploreTab(session.Tab):
     RECORD = "Record"
     GALLERY = "Gallery"
     HEALTH_CHECK = "Health check"
-    SIZES_AND_COLOURS = "Sizes and colours"
     SKIPPED_FILES = "Skipped files"
+
+
+@dataclass
+class GalleryFilter:
+    dataset_id: str = ""
+    pool: str = ""
+    labels: list[str] = field(default_factory=list)
+    name: str = ""
+
+    def reset(self, dataset_id: str, pool: str) -> None:
+        self.dataset_id, self.pool, self.labels, self.name = dataset_id, pool, [], ""
+
+    def apply(self, images: Sequence[ImageRecord]) -> list[ImageRecord]:
+        name = self.name.strip().casefold()
+        return [
+            image
+            for image in images
+            if (not self.labels or image.label in self.labels) and name in image.path.casefold()
+        ]
 
 
 @dataclass(frozen=True)

@@ -11,5 +11,10 @@ Item = TypeVar("Item")
 def page_of(items: Sequence[Item], size: int, key: str) -> Sequence[Item]:
     """Draw the pager, if one is needed, and return the items of the chosen page."""
     pages = -(-len(items) // size)
-    page = st.pagination(pages, key=f"page_{key}_{pages}") if pages > 1 else 1
+    if pages < 2:
+        return items
+    key = f"page_{key}"
+    if st.session_state.get(key, 1) > pages:  # An edit has shortened the list.
+        st.session_state[key] = pages
+    page = st.pagination(pages, key=key)
     return items[(page - 1) * size : page * size]

@@ -1,6 +1,43 @@
-// Buttons that toggle when clicked; shift-click picks a range. ui/picker.py escapes the markup.
+// Buttons that toggle when clicked; shift-click picks a range. A picture's magnifier opens it in a
+// dialog. picker.py escapes the markup.
 
 const grids = new WeakMap();
+const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
+
+function enlarge(parent, figures, position) {
+  const dialog = parent.appendChild(document.createElement("dialog"));
+  dialog.className = "wb-enlarged";
+  dialog.ariaLabel = "Enlarged picture";
+  dialog.innerHTML = `<figure></figure><div class="wb-controls">
+    <button class="wb-button">Previous</button>
+    <button class="wb-button">Next</button>
+    <button class="wb-button wb-primary" autofocus>Close</button></div>`;
+  const [previous, next, close] = dialog.querySelectorAll("button");
+  const move = (step) => {
+    position = (position + step + figures.length) % figures.length;
+    const figure = figures[position].cloneNode(true);
+    const image = figure.querySelector("img");
+    if (image) {
+      if (!image.src.startsWith("data:")) image.src += "?large";
+      const name = Object.assign(document.createElement("div"), { textContent: image.alt });
+      figure.querySelector("figcaption").append(name);
+    }
+    dialog.firstChild.replaceWith(figure);
+  };
+  previous.onclick = () => move(-1);
+  next.onclick = () => move(1);
+  close.onclick = () => dialog.close();
+  dialog.onclick = ({ target }) => {
+    if (target === dialog) dialog.close(); // The click was on the backdrop.
+  };
+  dialog.onkeydown = (event) => {
+    event.stopPropagation(); // The tabs or the popover around the grid would act on it too.
+    if (event.key in ARROW_STEPS) move(ARROW_STEPS[event.key]);
+  };
+  dialog.onclose = () => dialog.remove();
+  move(0);
+  dialog.showModal();
+}
 
 export default function ({ data, parentElement, setStateValue }) {
   if (!grids.has(parentElement)) {
@@ -12,11 +49,12 @@ export default function ({ data, parentElement, setStateValue }) {
     grid.element.innerHTML = grid.html = data.html;
     grid.last = null;
   }
-  const buttons = [...grid.element.querySelectorAll("button")];
+  const buttons = [...grid.element.querySelectorAll("button[value]")];
   const paint = () => {
+    const shown = data.locked ? new Set(data.locked) : grid.picked;
     for (const button of buttons) {
-      button.ariaPressed = data.everything || grid.picked.has(button.value);
-      if (!data.single) button.disabled = data.everything;
+      button.ariaPressed = shown.has(button.value);
+      if (!data.single) button.disabled = Boolean(data.locked);
     }
   };
   buttons.forEach((button, position) => {
@@ -31,6 +69,10 @@ export default function ({ data, parentElement, setStateValue }) {
       paint();
       setStateValue("picked", [...grid.picked]);
     };
+  });
+  const figures = [...grid.element.querySelectorAll("figure")];
+  grid.element.querySelectorAll(".wb-enlarge").forEach((button, position) => {
+    button.onclick = () => enlarge(parentElement, figures, position);
   });
   paint();
 }

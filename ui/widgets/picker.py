@@ -1,6 +1,6 @@
 """Markup whose buttons can be selected: many pictures of a grid, or one cell of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import streamlit as st
@@ -16,10 +16,34 @@ def picked(key: str) -> set[int]:
 
 
 def show(cells: Mapping[int, Html], key: str, everything: bool = False) -> None:
-    """With `everything`, all show as selected, and none can be clicked."""
-    buttons = (tag("button", cell, value=number, cls="wb-pick") for number, cell in cells.items())
-    html = tag("div", *buttons, cls="wb-grid", style="--cell:125px")
-    _mount({"html": html, "picked": list(map(str, picked(key))), "everything": everything}, key)
+    """The cells are figures by id. With `everything`, all show as selected, and stay so."""
+    grid = _tiles(cells, style="--cell:125px")
+    _mount_pictures(grid, key, list(cells) if everything else None)
+
+
+def show_groups(
+    groups: Sequence[Mapping[int, Html]], key: str, locked: Collection[int] | None = None
+) -> None:
+    """With `locked`, those ids show as selected, and clicks change nothing."""
+    html = tag("div", *map(_tiles, groups), cls="wb-groups")
+    shown = [number for group in groups for number in group]
+    _mount_pictures(html, key, None if locked is None else [n for n in shown if n in locked])
+
+
+def _tiles(cells: Mapping[int, Html], **attributes: str) -> Html:
+    enlarge = tag("button", cls="wb-enlarge", title="Enlarge", **{"aria-label": "Enlarge"})
+    tiles = (
+        tag("div", tag("button", cell, value=number, cls="wb-pick"), enlarge, cls="wb-tile")
+        for number, cell in cells.items()
+    )
+    return tag("div", *tiles, cls="wb-grid", **attributes)
+
+
+def _mount_pictures(html: Html, key: str, locked: list[int] | None) -> None:
+    data: dict[str, object] = {"html": html, "picked": list(map(str, picked(key)))}
+    if locked is not None:
+        data["locked"] = list(map(str, locked))
+    _mount(data, key)
 
 
 def clicked(key: str) -> str | None:

@@ -30,6 +30,11 @@ class Finding:
     def images(self) -> list[ImageRecord]:
         return [image for group in self.groups for image in group]
 
+    @property
+    def is_about_class_size(self) -> bool:
+        """Its groups are then only examples of the classes."""
+        return self.kind in ("imbalance", "small-classes")
+
     def summary(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
