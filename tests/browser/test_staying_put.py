@@ -6,9 +6,8 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks.harness import choose, enter, field, open_tab, press, settle
-from classifier.jobs import queue
 from classifier.models import presets
-from tests.builders import copy_of, encoded, noise, wait_for, write_shapes
+from tests.builders import copy_of, encoded, noise, wait_for
 
 
 def go(page, name):
@@ -63,17 +62,3 @@ def test_a_click_straight_after_typing_keeps_each_block_s_own_value(page, shapes
     tiny = presets.resolve("tiny", shapes, {})
     assert [block.filters for block in run.settings.blocks[:2]] == [24, 48]
     assert len(run.settings.blocks) == len(tiny.blocks) + 1
-
-
-def test_another_dataset_or_preset_brings_its_own_epochs_while_a_run_trains(page, shapes, tmp_path):
-    more = classifier.load_dataset(write_shapes(tmp_path / "more", train=300, test=0))
-    for dataset in (shapes, more):  # Each has an active run, so the page keeps refreshing.
-        queue.submit(dataset, presets.resolve("tiny", dataset, {"epochs": 1000}), "tiny")
-    page.goto(f"/train?dataset={shapes.id}&preset=cnn")
-    for preset in ("tiny", "cnn"):
-        choose(page, "Preset", preset)
-        for dataset in (more, shapes) * 2:
-            choose(page, "Dataset", dataset.name)
-            epochs = presets.resolve(preset, dataset, {}).epochs
-            expect(field(page, "Epochs")).to_have_value(str(epochs))
-            expect(page.get_by_role("button", name="Undo my")).to_have_count(0)

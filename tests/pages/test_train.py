@@ -91,3 +91,21 @@ def test_a_class_with_no_training_images_is_named_before_training(visit, runs, w
     assert "can't learn 'disc'" in text_of(app)
     assert len(list_runs(workspace)) == len(runs)
     assert "can't learn 'disc'" in text_of(visit("train"))
+
+
+@pytest.mark.parametrize("menu", ["Dataset", "Preset"])
+def test_a_refresh_in_flight_brings_back_no_old_setting(visit, shapes, tmp_path, menu):
+    more = classifier.load_dataset(write_shapes(tmp_path / "more", train=300, test=0))
+    app = visit("train", dataset=shapes.id)
+    old_epochs = labelled(app.number_input, "Epochs").value
+    # While a run trains, the browser sends every widget's state twice a second.
+    in_flight = app._tree.get_widget_states()
+    labelled(app.selectbox, menu).set_value(more.id if menu == "Dataset" else "tiny").run()
+    new_epochs = labelled(app.number_input, "Epochs").value
+    assert new_epochs != old_epochs
+    for state in reversed(list(in_flight.widgets)):
+        if "epochs" not in state.id:
+            in_flight.widgets.remove(state)
+    app._run(in_flight)
+    assert labelled(app.number_input, "Epochs").value == new_epochs
+    assert app.query_params["settings"] == "{}"
