@@ -1,7 +1,7 @@
 """The verbs that Python programs and the command line use."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from classifier.core.errors import DatasetError, RunError
 from classifier.core.threads import Progress, no_progress
@@ -9,8 +9,8 @@ from classifier.core.workspace import Workspace
 from classifier.data import importing, lookup
 from classifier.data.checks import health
 from classifier.data.checks.findings import Finding
-from classifier.data.layout.labelling import LabelSource
-from classifier.data.layout.placement import Corrections, Layout
+from classifier.data.layout.choices import ChoiceArguments, Choices
+from classifier.data.layout.placement import Layout
 from classifier.data.lookup import PathLike
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset
@@ -38,11 +38,14 @@ _POLL_SECONDS = 0.05
 
 
 def inspect(
-    data: PathLike, *, labels_from: LabelSource | None = None, progress: Progress = no_progress
+    data: PathLike, *, progress: Progress = no_progress, **choices: Unpack[ChoiceArguments]
 ) -> Layout:
-    """What a folder, an archive or a bundled sample holds. Nothing is stored."""
+    """What a folder, an archive or a bundled sample holds. Nothing is stored.
+
+    A source with several readings raises an error that lists them, with the `choices` for each.
+    """
     with lookup.open_source(data) as source:
-        return importing.inspect(source, Corrections(labels_from), progress)
+        return importing.inspect(source, Choices.of(**choices), progress)
 
 
 def load_dataset(
@@ -51,16 +54,17 @@ def load_dataset(
     validation_share: float | None = None,
     hold_out: bool | None = None,
     keep_subfolders: bool | None = None,
-    labels_from: LabelSource | None = None,
     class_names: str | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
+    **choices: Unpack[ChoiceArguments],
 ) -> Dataset:
     """Import a folder, an archive or a bundled sample, or open a dataset by its name or id.
 
     `hold_out` keeps the source's validation folder as a test set, and takes
     `validation_share` of the training images for validation, as when there is no such folder.
     `class_names` is the title of a column in a table that gives the classes other names.
+    `choices` say how to read the source, as for `inspect`.
     """
     workspace = workspace or Workspace.default()
     options = {
@@ -69,8 +73,8 @@ def load_dataset(
         "keep_subfolders": keep_subfolders,
     }
     plan: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    corrections = Corrections(labels_from, names_column=class_names)
-    return lookup.load(data, corrections, plan, workspace, progress)
+    stated = Choices.of(names_column=class_names, **choices)
+    return lookup.load(data, stated, plan, workspace, progress)
 
 
 def check(dataset: Dataset) -> list[Finding]:
@@ -153,9 +157,9 @@ def evaluate(
     data: Dataset | PathLike | None = None,
     *,
     split: exams.OwnSplit | None = None,
-    labels_from: LabelSource | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
+    **choices: Unpack[ChoiceArguments],
 ) -> "Evaluation":
     """Score a run on `data`; or else on its test images, or failing those on validation."""
     from classifier.evaluation.metrics import Evaluation  # scikit-learn takes a second to load.
@@ -167,7 +171,7 @@ def evaluate(
         raise DatasetError("A split is one of the run's own. Give a split or data, not both.")
     else:
         if not isinstance(data, Dataset):
-            data = lookup.test_set(data, labels_from, run.workspace, progress)
+            data = lookup.test_set(data, Choices.of(**choices), run.workspace, progress)
         exam = exams.further_exam(run, data, progress)
     return Evaluation(exam, run.classes, run.threshold)
 

@@ -13,7 +13,7 @@ import classifier
 from benchmarks.harness import COMMAND, ROOT
 from classifier.core.threads import no_progress
 from classifier.data.importing import StagedImport
-from classifier.data.layout.placement import Corrections
+from classifier.data.layout.choices import Choices
 from classifier.data.sources import opening
 from classifier.data.store.dataset import list_datasets
 from classifier.data.store.records import SplitPlan
@@ -46,7 +46,7 @@ def test_a_dataset_that_the_app_imported_is_the_one_that_python_loads(
     uploads = [(path.as_posix(), io.BytesIO(path.read_bytes())) for path in folder.glob("*/*")]
     with opening.open_uploads(uploads) if uploaded else opening.open_path(folder) as source:
         staged = StagedImport(workspace, source, no_progress)
-    dataset = staged.commit("photos", Corrections(), SplitPlan())
+    dataset = staged.commit("photos", Choices(), SplitPlan())
     classifier.edit(dataset).rename_class("cat", "lynx")
     assert classifier.load_dataset("photos").classes == ["dog", "lynx"]
 

@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, get_args
 
+from classifier.data.layout.choices import LabelSource, Use, ZipEncoding
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.settings import Knob
@@ -91,11 +92,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     evaluate.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML report")
 
     for reader in (inspect, check, train, evaluate):
-        reader.add_argument(
-            "--labels-from",
-            choices=("folders", "inner-folders", "file-names", "table"),
-            help="where the labels are, if the guess is wrong",
-        )
+        _add_reading_flags(reader)
 
     export = command("export", "write a checked copy of a model, with an example of its use")
     export.add_argument("run", metavar="RUN", help=_RUN_HELP)
@@ -121,6 +118,34 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     is_bare = not words or (words[0].startswith("-") and words[0] not in ("-h", "--help"))
     return parser.parse_args(["app", *words] if is_bare else words)
+
+
+def _add_reading_flags(command: argparse.ArgumentParser) -> None:
+    """A source with several readings is refused, with the flags that pick each one."""
+    add = command.add_argument_group("how to read DATA (needed only if it is unclear)").add_argument
+    add("--labels-from", choices=get_args(LabelSource), help="where the labels are")
+    add("--folder-level", type=int, metavar="N", help="the level of folders that names the classes")
+    add("--name-part", type=int, metavar="N", help="the part of a file's name that is its class")
+    add("--table", metavar="PATH", help="the table of labels, if tables disagree")
+    add("--file-column", metavar="TITLE", help="a table's column of file names")
+    add("--label-column", metavar="TITLE", help="a table's column of labels")
+    add("--split-column", metavar="TITLE", help="a table's column of splits, or 'none'")
+    add(
+        "--use",
+        type=_name_and_use,
+        action="append",
+        metavar="NAME=USE",
+        help="what a folder, a 'split:WORD' in a table or paired files as '*_mask' are for: "
+        + ", ".join(get_args(Use)),
+    )
+    add("--zip-encoding", choices=get_args(ZipEncoding), help="the encoding of a zip's names")
+
+
+def _name_and_use(text: str) -> tuple[str, str]:
+    name, _, use = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError("it takes a name and a use, such as extra=test")
+    return name, use
 
 
 def _add_setting(group: argparse._ArgumentGroup, knob: Knob) -> None:

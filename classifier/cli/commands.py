@@ -4,34 +4,31 @@ import io
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import astuple
-from typing import Any
 
 from classifier import api
+from classifier.cli import dataset_commands
 from classifier.cli.arguments import KNOBS
 from classifier.cli.settings_file import read_settings
-from classifier.cli.terminal import ProgressBars, printable, table
+from classifier.cli.terminal import Output, ProgressBars, printable, table
 from classifier.core.errors import ExportError, ImageError
 from classifier.core.text import count
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import lookup
-from classifier.data.checks.health import ALL_CLEAR
+from classifier.data.readings.question import AmbiguousLayoutError
 from classifier.data.store.dataset import Dataset
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.runs.run import runs_on, unopened_runs
 
-Output = tuple[Any, str]
-"""A result as JSON data, and as text."""
-
 
 def execute(arguments: Namespace) -> None:
     commands: dict[str, Callable[[Namespace, Progress], Output]] = {
-        "inspect": _inspect,
-        "check": _check,
+        "inspect": dataset_commands.inspect,
+        "check": dataset_commands.check,
         "train": _train,
         "continue": _continue,
         "predict": _predict,
@@ -43,38 +40,16 @@ def execute(arguments: Namespace) -> None:
         "fetch": _fetch,
         "runs": _runs,
     }
-    with ProgressBars() as progress:
-        data, text = commands[arguments.command](arguments, progress)
+    try:
+        with ProgressBars() as progress:
+            data, text = commands[arguments.command](arguments, progress)
+    except AmbiguousLayoutError as error:
+        if arguments.json:
+            print(json.dumps({"readings": [reading.summary() for reading in error.readings]}))
+        sys.exit("Error: " + "\n".join(map(printable, error.lines)))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For consoles that lack a script.
     print(json.dumps(data) if arguments.json else text)
-
-
-def _inspect(arguments: Namespace, progress: Progress) -> Output:
-    layout = api.inspect(arguments.data, labels_from=arguments.labels_from, progress=progress)
-    counts = layout.counts()
-    rows = [[name, *(split.get(name, 0) for split in counts.values())] for name in layout.classes]
-    totals = ["(all)", *(sum(split.values()) for split in counts.values())]
-    lines = [table([["class", *counts], *rows, totals])]
-    lines += [
-        printable(f"A table offers class names in '{title}'.") for title in layout.other_names
-    ]
-    if layout.unlabelled:
-        lines.append(f"Unlabelled images: {len(layout.unlabelled)}")
-    lines += [printable(f"Skipped {file.path}: {file.reason}") for file in layout.skipped]
-    return layout.summary(), "\n".join(lines)
-
-
-def _check(arguments: Namespace, progress: Progress) -> Output:
-    dataset = api.load_dataset(arguments.data, labels_from=arguments.labels_from, progress=progress)
-    findings, lines = api.check(dataset), []
-    for finding in findings:
-        lines += [f"{finding.title}. {finding.why} {finding.fix}"]
-        lines += [
-            "  " + ", ".join(image.path for image in group[:4]) for group in finding.groups[:3]
-        ]
-    text = "\n".join(map(printable, lines)) or ALL_CLEAR
-    return [finding.summary() for finding in findings], text
 
 
 def _train(arguments: Namespace, progress: Progress) -> Output:
@@ -92,10 +67,10 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             hold_out=arguments.hold_out,
             class_names=arguments.class_names,
             keep_subfolders=arguments.keep_subfolders,
-            labels_from=arguments.labels_from,
             progress=progress,
+            **dataset_commands.reading_choices(arguments),
         )
-        for note in _notes_on(dataset):
+        for note in dataset_commands.notes_on(dataset):
             print(f"\n{printable(note)}", file=sys.stderr)
         run = api.train(
             dataset,
@@ -106,20 +81,6 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             **changes,
         )
     return _describe(run)
-
-
-def _notes_on(dataset: Dataset) -> Iterator[str]:
-    if skipped := len(dataset.contents.skipped):
-        yield f"Files skipped: {skipped}. 'inspect' gives the reasons."
-    if unlabelled := dataset.images(None):
-        yield f"Images with no label: {len(unlabelled)}, such as '{unlabelled[0].path}'."
-    for name in dataset.classes:
-        if not dataset.counts["train"].get(name):
-            yield f"'{name}' has no training images, so it can't be learnt. Check its spelling."
-    facts = dataset.snapshot.split_facts
-    if facts.kept_together:
-        yield facts.kept_together
-    yield from facts.warnings
 
 
 def _continue(arguments: Namespace, progress: Progress) -> Output:
@@ -159,8 +120,8 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
         run,
         arguments.data,
         split=arguments.split,
-        labels_from=arguments.labels_from,
         progress=progress,
+        **dataset_commands.reading_choices(arguments),
     )
     if arguments.report:
         arguments.report.write_text(report.as_html(run, result), encoding="utf-8")

@@ -4,6 +4,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Self
 
+Output = tuple[Any, str]
+"""A result as JSON data, and as text."""
+
 
 def printable(text: str) -> str:
     """Keep a name's line breaks and escape codes from acting on the terminal."""

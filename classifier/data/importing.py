@@ -10,29 +10,32 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from classifier.core.errors import DatasetError, StorageError
+from classifier.core.errors import StorageError
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data import intake
 from classifier.data.checks.duplicates import mark_duplicates
-from classifier.data.layout.placement import Corrections, Layout, understand
+from classifier.data.containers.unpacking import unpack
+from classifier.data.layout.choices import Choices
+from classifier.data.layout.placement import Layout
+from classifier.data.readings.reader import Reader
 from classifier.data.sources.opening import Source, with_checksums
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
-from classifier.data.store.records import About, Contents, SplitPlan
+from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan
 
 
-def inspect(source: Source, corrections: Corrections, progress: Progress = no_progress) -> Layout:
+def inspect(source: Source, choices: Choices, progress: Progress = no_progress) -> Layout:
     """What importing would give, storing nothing."""
-    return _without_problem(understand(intake.list_source(source, progress), corrections))
+    return Reader(intake.list_source(unpack(source), progress)).layout(choices)
 
 
 def import_source(
     workspace: Workspace,
     source: Source,
-    corrections: Corrections,
+    choices: Choices,
     plan: SplitPlan,
     progress: Progress = no_progress,
 ) -> Dataset:
@@ -41,12 +44,13 @@ def import_source(
     with _one_at_a_time(workspace, key):
         for dataset in list_datasets(workspace):
             with suppress(StorageError):
-                is_same = dataset.about.origin == _origin(key, corrections, plan)
+                is_same = dataset.about.origin == _origin(key, choices, plan)
                 if is_same and not dataset.contents.edits:
                     return dataset
+        name = f"{source.name} (test set)" if choices.test_set else source.name
         staged = StagedImport(workspace, source, progress)
         try:
-            return staged.commit(source.name, corrections, plan, progress)
+            return staged.commit(name, choices, plan, progress)
         finally:
             staged.discard()
 
@@ -78,8 +82,8 @@ def _source_key(source: Source) -> str:
     return _key_of(source.name, [(file.path, file.size, file.stamp) for file in source.files])
 
 
-def _origin(source_key: str, corrections: Corrections, plan: SplitPlan) -> str:
-    return f"{source_key}/{_key_of(corrections, plan)}"
+def _origin(source_key: str, choices: Choices, plan: SplitPlan) -> str:
+    return f"{source_key}/{_key_of(choices, plan)}"
 
 
 def _key_of(*facts: object) -> str:
@@ -104,23 +108,24 @@ class StagedImport:
         self._folder = workspace.new_scratch()
         self.discard = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self.pack = Pack(self._folder, workspace)
-        self._layouts: dict[str, Layout] = {}
         self._committing = threading.Lock()
         self._dataset: Dataset | None = None
         try:
-            self._listing, self.records = intake.copy_source(
-                source, workspace, self.pack, {}, progress
+            listing, self._records = intake.copy_source(
+                unpack(source), workspace, self.pack, {}, progress
             )
+            self.reader = Reader(listing)
         except BaseException:
             self.discard()
             raise
 
-    def understand(self, corrections: Corrections) -> Layout:
-        """Remembered, since a form asks again at every keystroke."""
-        if (key := repr(corrections)) not in self._layouts:
-            self._layouts = dict(list(self._layouts.items())[:2])
-            self._layouts[key] = understand(self._listing, corrections)
-        return self._layouts[key]
+    def records(self, layout: Layout) -> dict[str, ImageRecord]:
+        """By path, as that layout spells it."""
+        zip_names, encoding = self.reader.listing.zip_names, layout.choices.zip_encoding
+        if not encoding:
+            return self._records
+        respelt = {zip_names.respelt(path, encoding): r for path, r in self._records.items()}
+        return {path: replace(record, path=path) for path, record in respelt.items()}
 
     @property
     def dataset(self) -> Dataset | None:
@@ -129,24 +134,23 @@ class StagedImport:
             return self._dataset
 
     def commit(
-        self, name: str, corrections: Corrections, plan: SplitPlan, progress: Progress = no_progress
+        self, name: str, choices: Choices, plan: SplitPlan, progress: Progress = no_progress
     ) -> Dataset:
         with self._committing:
-            self._dataset = self._dataset or self._publish(name, corrections, plan, progress)
+            self._dataset = self._dataset or self._publish(name, choices, plan, progress)
             return self._dataset
 
-    def _publish(
-        self, name: str, corrections: Corrections, plan: SplitPlan, progress: Progress
-    ) -> Dataset:
-        layout = _without_problem(self.understand(corrections))
-        images = []
+    def _publish(self, name: str, choices: Choices, plan: SplitPlan, progress: Progress) -> Dataset:
+        layout = self.reader.layout(choices)
+        images, records = [], self.records(layout)
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
             label, split = layout.placed.get(path, (None, None))
-            images.append(replace(self.records[path], id=number, label=label, source_split=split))
+            images.append(replace(records[path], id=number, label=label, source_split=split))
         images = mark_duplicates(images, self.pack, progress)
         images = splits.assign(mark_clips(images, self.pack), plan)
-        contents = Contents(images=images, plan=plan, skipped=layout.skipped)
-        origin = _origin(self._source_key, corrections, plan)
+        empty = sorted(set(layout.classes) - {label for label, _ in layout.placed.values()})
+        contents = Contents(images=images, plan=plan, skipped=layout.skipped, made_classes=empty)
+        origin = _origin(self._source_key, choices, plan)
         about = About(name=name, created=datetime.now(UTC), credit=self._credit, origin=origin)
         return publish(self._workspace, self._folder, contents, about)
 
@@ -157,9 +161,3 @@ def publish(workspace: Workspace, folder: Path, contents: Contents, about: About
         name = unique_name(about.name, list_datasets(workspace))
         about.model_copy(update={"name": name}).write(folder / ABOUT_FILE)
         return Dataset(workspace.publish(folder, workspace.datasets), workspace)
-
-
-def _without_problem(layout: Layout) -> Layout:
-    if layout.problem:
-        raise DatasetError(layout.problem)
-    return layout

@@ -12,8 +12,8 @@ from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data.checks import quality
 from classifier.data.checks.fingerprints import FINGERPRINT
-from classifier.data.layout.placement import Listing, Skipped
-from classifier.data.sources import table_files
+from classifier.data.layout.listing import Listing, Skipped
+from classifier.data.sources import table_files, unread_formats
 from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import is_worth_reading, read_images
 from classifier.data.store.pack import Pack, digest_of
@@ -71,7 +71,7 @@ def _read(
     progress: Progress,
 ) -> Listing:
     readable: set[str] = set()
-    found_tables, unreadable = {}, []
+    found_tables, unreadable = dict(source.tables), []
     # For thumbnails, threads spend longer on handing over the GIL than they save.
     in_threads = sum(file.size for file in source.files) > _THUMBNAIL_BYTES * len(source.files)
     for reading in read_images(source, describe, progress, in_threads=in_threads):
@@ -82,7 +82,10 @@ def _read(
             readable.add(path)
             store(path, reading.content, reading.outcome)
         elif path.lower().endswith(table_files.TABLE_SUFFIXES) and reading.content:
-            found_tables[path] = table_files.parse(path, reading.content)
+            found_tables |= table_files.parse(path, reading.content)
         else:
-            unreadable.append(Skipped(path, str(reading.outcome)))
-    return Listing(sorted(readable), found_tables, unreadable, source.folders)
+            advice = unread_formats.advice_for(path, reading.content)
+            unreadable.append(Skipped(path, advice or str(reading.outcome)))
+    return Listing(
+        sorted(readable), found_tables, unreadable, source.folders, source.name, source.zip_names
+    )

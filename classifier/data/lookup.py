@@ -9,8 +9,7 @@ from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import importing
-from classifier.data.layout.labelling import LabelSource
-from classifier.data.layout.placement import Corrections
+from classifier.data.layout.choices import Choices
 from classifier.data.sources import opening, project_file
 from classifier.data.sources.samples import SAMPLES
 from classifier.data.store.dataset import Dataset, find_dataset
@@ -33,14 +32,14 @@ def open_source(data: PathLike) -> Iterator[opening.Source]:
 
 def load(
     data: PathLike,
-    corrections: Corrections,
+    choices: Choices,
     split_options: Mapping[str, Any],
     workspace: Workspace,
     progress: Progress,
 ) -> Dataset:
     """The dataset that `data` means, which is imported if it has to be."""
     if dataset := _imported(data, workspace):
-        if corrections != Corrections():
+        if choices != Choices():
             raise DatasetError(
                 f"'{dataset.name}' has its labels already. To read them another way, name its "
                 "folder or archive."
@@ -50,10 +49,10 @@ def load(
         return dataset
     plan = SplitPlan().changed(split_options)
     with open_source(data) as source:
-        has_options = bool(split_options) or corrections != Corrections()
+        has_options = bool(split_options) or choices != Choices()
         if not has_options and (namesake := _namesake(data, source, workspace)):
             return namesake
-        return importing.import_source(workspace, source, corrections, plan, progress)
+        return importing.import_source(workspace, source, choices, plan, progress)
 
 
 def _imported(data: PathLike, workspace: Workspace) -> Dataset | None:
@@ -85,15 +84,12 @@ def stored(data: PathLike, workspace: Workspace) -> Dataset:
     )
 
 
-def test_set(
-    data: PathLike, labels_from: LabelSource | None, workspace: Workspace, progress: Progress
-) -> Dataset:
+def test_set(data: PathLike, choices: Choices, workspace: Workspace, progress: Progress) -> Dataset:
     if dataset := _imported(data, workspace):
         return dataset
     with open_source(data) as source:
         namesake = _namesake(data, source, workspace)
         if namesake and namesake.contents.edits:
             return namesake
-        corrections = Corrections(labels_from, test_set=source.name)
-        source.name += " (test set)"
-        return importing.import_source(workspace, source, corrections, SplitPlan(), progress)
+        choices = choices.changed({"test_set": True})
+        return importing.import_source(workspace, source, choices, SplitPlan(), progress)

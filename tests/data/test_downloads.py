@@ -12,7 +12,7 @@ import pytest
 
 from classifier.core.errors import DatasetError
 from classifier.data.importing import import_source
-from classifier.data.layout.placement import Corrections
+from classifier.data.layout.choices import Choices
 from classifier.data.sources.downloads import Download, RemoteFile, open_download
 from classifier.data.store.records import SplitPlan
 from tests.builders import in_folders, write
@@ -37,7 +37,7 @@ def served(tmp_path):
 
 def fetch(download, workspace, progress=lambda *_: None):
     with open_download(download, workspace, progress) as source:
-        return import_source(workspace, source, Corrections(), SplitPlan())
+        return import_source(workspace, source, Choices(), SplitPlan())
 
 
 def test_a_download_becomes_a_credited_dataset(served, workspace):

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 import classifier
 from classifier.core.errors import DatasetError
-from classifier.data.layout.placement import Corrections, Listing, understand
+from classifier.data.layout.choices import Choices
+from classifier.data.layout.listing import Listing, Skipped
+from classifier.data.readings.reader import Reader
 from tests.builders import encoded, in_folders, noise, write
 
 PETS = {"cat": 2, "dog": 2}
@@ -17,8 +19,13 @@ def pets(*parents):
     return in_folders(*(f"{parent}/{name}".lstrip("/") for parent in parents for name in PETS))
 
 
-def layout_of(paths, **corrections):
-    return understand(Listing(paths), Corrections(**corrections))
+def readings_of(paths, **choices):
+    return Reader(Listing(paths)).readings(Choices(**choices))
+
+
+def layout_of(paths, **choices):
+    [reading] = readings_of(paths, **choices)
+    return reading.layout
 
 
 @pytest.mark.parametrize(
@@ -66,7 +73,8 @@ def test_classes_and_splits(paths, splits):
         ["car", "train"],
         ["freight train", "passenger train"],
         ["blood test", "urine test"],
-        ["images", "with_mask", "without_mask"],
+        ["with_mask", "without_mask"],
+        ["person1", "person2"],
         ["invalid", "unclear", "valid"],
         ["license plates", "readme"],
         [str(number) for number in range(11)],
@@ -87,8 +95,8 @@ def test_a_flat_folder_is_unlabelled(train, flat):
     assert (layout.counts(), layout.unlabelled) == ({"train": PETS}, in_folders(flat))
 
 
-@pytest.mark.parametrize("flat", ["test", "pred", "Unlabeled images"])
-def test_a_flat_test_folder_beside_the_classes_is_unlabelled(flat):
+@pytest.mark.parametrize("flat", ["unsorted", "pred", "Unlabeled images"])
+def test_a_folder_to_classify_beside_the_classes_is_unlabelled(flat):
     layout = layout_of(pets("") + in_folders(flat))
     assert (layout.counts(), len(layout.unlabelled)) == ({"train": PETS}, 2)
 
@@ -122,31 +130,107 @@ def test_a_cover_picture_does_not_hide_the_dataset():
     assert (layout.counts(), layout.unlabelled) == ({"train": PETS}, ["cover.png"])
 
 
-def test_corrections():
+def test_choices():
     paths = pets("monday", "tuesday")
-    assert "outer folders ('monday', 'tuesday')" in layout_of(paths).problem
     assert layout_of(paths, labels_from="inner-folders").classes == ["cat", "dog"]
     assert layout_of(paths, labels_from="folders").classes == ["monday", "tuesday"]
-    moved = layout_of(pets("train", "val"), roles={"val": "test"})
+    assert layout_of(paths, use={"monday": "ignored"}).counts() == {"train": PETS}
+    moved = layout_of(pets("train", "val"), use={"val": "test"})
     assert moved.counts() == {"train": PETS, "test": PETS}
-    edited = layout_of(in_folders("a", "b", "c", "d"), class_names={"a": "b", "d": None})
+    edited = layout_of(in_folders("a", "b", "c", "d"), renames={"a": "b", "d": None})
     assert (edited.counts(), len(edited.skipped)) == ({"train": {"b": 4, "c": 2}}, 2)
+    with pytest.raises(DatasetError, match=r"no folder.* called 'mondy'"):
+        layout_of(paths, use={"mondy": "test"})
+
+
+def with_copies(ending):
+    return pets("") + [path.replace(".png", ending) for path in pets("")]
+
+
+TWICE = {"cat": 4, "dog": 4}
+
+
+@pytest.mark.parametrize(
+    ("paths", "some_answers"),
+    [
+        (pets("monday", "tuesday"), [{"train": TWICE}, {"train": {"monday": 4, "tuesday": 4}}]),
+        (pets("train/grade1", "train/grade2"), [{"train": {"grade1": 4, "grade2": 4}}]),
+        (in_folders("86/0", "86/1", "87/0", "87/1", "88/0"), [{"train": {"0": 6, "1": 4}}]),
+        (pets("ann", "bo") + in_folders("ann/owl"), [{"train": TWICE | {"owl": 2}}]),
+        (
+            in_folders("pets/cat", "pets/dog", "birds/owl", "birds/hen"),
+            [{"train": PETS | {"hen": 2, "owl": 2}}, {"train": {"birds": 4, "pets": 4}}],
+        ),
+        (
+            [f"{a}/{b}" for a in ("zoo", "farm") for b in pets("young", "old")],
+            [{"train": {"old": 8, "young": 8}}, {"train": {"cat": 8, "dog": 8}}],
+        ),
+        (pets("a/train", "a/test", "b/train", "b/test"), [{"train": TWICE, "test": TWICE}]),
+        (pets("") + in_folders("test"), [{"train": PETS}, {"train": PETS | {"test": 2}}]),
+        (pets("") + in_folders("images"), [{"train": PETS}, {"train": PETS | {"images": 2}}]),
+        (pets("") + in_folders("cat_masks"), [{"train": PETS}]),
+        (
+            pets("train", "extra"),
+            [{"train": PETS}, {"train": TWICE}, {"train": PETS, "test": PETS}],
+        ),
+        ([*pets(""), "more/cat/8.png", "more/dog/9.png"], [{"train": {"cat": 3, "dog": 3}}]),
+        (with_copies("_flipped.png"), [{"train": PETS}, {"train": TWICE}]),
+        (with_copies(".jpg"), [{"train": PETS}, {"train": TWICE}]),
+        (in_folders("batch1", "batch2"), [{}, {"train": {"batch1": 2, "batch2": 2}}]),
+        ([f"{n % 2}_{n}.jpg" for n in range(6)], [{}, {"train": {"0": 3, "1": 3}}]),
+        ([f"img_{n}_{['cat', 'dog'][n % 2]}.jpg" for n in range(8)], [{"train": TWICE}]),
+    ],
+)
+def test_a_doubt_is_one_question_whose_answers_each_settle_it(paths, some_answers):
+    readings = readings_of(paths)
+    assert len(readings) > 1
+    offered = [layout_of(paths, **reading.choices).counts() for reading in readings]
+    assert offered == [reading.layout.counts() for reading in readings]
+    assert [answer for answer in some_answers if answer not in offered] == []
+
+
+def test_masks_among_the_images_are_listed_not_learnt():
+    layout = layout_of([*with_copies("_mask.png"), "cat/0_mask_1.png"])
+    assert (layout.counts(), len(layout.skipped)) == ({"train": PETS}, 5)
+
+
+def test_the_parts_of_a_download_are_one_tree():
+    first, second = (f"pets-20250301T101500Z-00{n}/pets" for n in (1, 2))
+    paths = in_folders(f"{first}/train/cat", f"{second}/train/dog") + pets(f"{second}/test")
+    assert layout_of(paths).counts() == {"train": PETS, "test": PETS}
+
+
+@pytest.mark.parametrize(
+    ("files", "classes", "unlabelled", "missing"),
+    [
+        (["IMG_1.jpg", "IMG_2.jpg", "DSC_1.jpg", "DSC_2.jpg"], [], 4, "label"),
+        (in_folders("Photos"), [], 2, "label"),
+        (in_folders("data"), [], 2, "label"),
+        (in_folders("cat"), ["cat"], 0, "cat"),
+        ([*pets(""), "bird/1.png"], ["bird", "cat", "dog"], 0, None),
+        (dict.fromkeys(pets("")) | {"bird/.DS_Store": b"x"}, ["bird", "cat", "dog"], 0, None),
+        (dict.fromkeys(pets("train")) | {"train/bird/1.jpg": b""}, ["bird", "cat", "dog"], 0, None),
+    ],
+)
+def test_nothing_needs_classes_to_get_in(files, classes, unlabelled, missing, tmp_path):
+    dataset = classifier.load_dataset(write(tmp_path / "data", files))
+    assert (dataset.snapshot.all_classes, len(dataset.images(None))) == (classes, unlabelled)
+    if missing:
+        with pytest.raises(DatasetError, match=missing):
+            dataset.check_trainable()
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (in_folders("cat"), "only one class"),
-        (["IMG_1.jpg", "IMG_2.jpg", "DSC_1.jpg", "DSC_2.jpg"], "only one class"),
-        ({"notes.txt": b"hello"}, "No readable images were found"),
-        ([*pets(""), "bird/1.png"], "Only one image is in the class 'bird'"),
-        (dict.fromkeys(pets("")) | {"bird/.DS_Store": b"x"}, "No readable images .* 'bird'"),
-        (dict.fromkeys(pets("train")) | {"train/bird/1.jpg": b""}, "No readable images .* 'bird'"),
-        (pets("a/train", "a/test", "b/train", "b/test"), "one of them at a time"),
-        (pets("monday", "tuesday"), "outer folders"),
-        (in_folders("86/0", "86/1", "87/0", "87/1", "88/0"), "outer folders"),
+        ({"notes.txt": b"hello"}, "no pictures in 'data', only files such as 'notes.txt'"),
+        ({"a/1.dcm": b"x", "a/0.doc": b"x"}, "'a/1.dcm' .* DICOM .* Export the pictures"),
+        ({"a/IM1": bytes(128) + b"DICM"}, "'a/IM1' .* DICOM"),
+        ({"pets.rar": b"Rar!"}, "'pets.rar' .* Unpack it"),
+        ({"images/1.png": None, "annotations.xml": b"<a/>"}, "'annotations.xml'. XML .* as CSV"),
+        (dict.fromkeys(in_folders("day1", "day2")) | {"a.mat": b"x"}, "from 'a.mat'"),
+        (pets("monday", "tuesday"), "--labels-from inner-folders"),
         (pets("train") + in_folders("val/cats", "val/dogs"), "match none of the training"),
-        (in_folders("train/good", "test/good", "test/bad", "ground_truth/bad"), "only one class"),
     ],
 )
 def test_an_unusable_dataset_is_explained_and_leaves_nothing(files, message, tmp_path, workspace):
@@ -189,25 +273,32 @@ def test_public_archives(shared_data, name, classes, sizes, unlabelled, skipped)
 
 
 FOLDERS = st.sampled_from(
-    ["train", "Test", "val", "images", "masks", "cat", "Cat", "dog", "1", "2"]
+    "train Test val images masks cat Cat dog 1 2 day1 day2 cat_train dog_test pred".split()  # noqa: SIM905
 )
 PATHS = st.builds(
     lambda folders, name: "/".join([*folders, name]),
     st.lists(FOLDERS, max_size=4),
-    st.sampled_from(["1.png", "2.png", "cat.1.jpg", "dog.2.jpg"]),
+    st.sampled_from(["1.png", "1.jpg", "1_mask.png", "1_b.png", "2.png", "cat.1.jpg", "dog.2.jpg"]),
 )
+CELLS = st.sampled_from(["cat", "dog", "train", "test", "spare", "0", "1", ""])
+TITLES = st.sampled_from(["label", "split", "is_valid", "kind", ""])
 
 
-@settings(derandomize=True, max_examples=500, deadline=None, database=None)
-@given(st.lists(PATHS, min_size=1, max_size=30, unique=True))
-def test_any_tree_accounts_for_each_image_once(paths):
-    try:
-        layout = layout_of(paths)
-    except DatasetError:
-        return
-    accounted = [*layout.placed, *layout.unlabelled, *(file.path for file in layout.skipped)]
-    assert sorted(accounted) == sorted(paths)
-    assert {label for label, _ in layout.placed.values()} == set(layout.classes)
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.lists(PATHS, min_size=1, max_size=20, unique=True), st.data())
+def test_every_reading_of_any_tree_accounts_for_each_file_once(paths, data):
+    rows = st.lists(st.tuples(st.sampled_from(paths), CELLS, CELLS).map(list), min_size=1)
+    table = st.builds(lambda a, b, body: [["file", a, b], *body], TITLES, TITLES, rows)
+    tables = data.draw(st.dictionaries(st.sampled_from(["labels.csv", "test.txt"]), table))
+    reader = Reader(Listing(paths, tables, [Skipped("broken.gif", "It is damaged.")]))
+    for reading in reader.readings(Choices()):
+        layout = reading.layout
+        skipped = [file.path for file in layout.skipped if file.path not in tables]
+        accounted = [*layout.placed, *layout.unlabelled, *skipped]
+        assert sorted(accounted) == sorted([*paths, "broken.gif"])
+        assert {label for label, _ in layout.placed.values()} == set(layout.classes)
+        [picked] = reader.readings(Choices(**reading.choices))
+        assert picked.layout.placed == layout.placed
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -230,7 +321,7 @@ def test_folders_that_differ_by_case_in_one_split_are_different_classes():
 
 def test_a_class_that_is_named_like_a_split():
     assert layout_of(in_folders("valid", "invalid")).classes == ["invalid", "valid"]
-    corrected = layout_of(in_folders("exam", "quiz", "test"), roles={"test": "train"})
+    corrected = layout_of(in_folders("exam", "quiz", "test"), use={"test": "ordinary"})
     assert corrected.counts() == {"train": {"exam": 2, "quiz": 2, "test": 2}}
 
 
@@ -248,7 +339,6 @@ def test_only_training_classes_are_read_from_held_out_file_names():
 def test_people_are_not_classes_where_some_lack_a_class():
     uneven = pets("patient1", "patient2") + in_folders("patient3/cat", "patient4/cat")
     assert layout_of(uneven).classes == ["cat", "dog"]
-    assert "outer folders" in layout_of(pets("ann", "bo", "cy") + in_folders("ann/bird")).problem
 
 
 @pytest.mark.parametrize("both", ["train_valid", "trainval"])

@@ -120,4 +120,4 @@ def test_videos_among_the_photos_are_listed_without_being_loaded(tmp_path):
     for number in range(3):
         with (folder / "a" / f"{number}.mov").open("wb") as video:
             video.truncate(990 * 10**6)
-    assert capped("inspect", folder).stdout.count(".mov: It is large") == 3
+    assert capped("inspect", folder).stdout.count(".mov: It is a video") == 3

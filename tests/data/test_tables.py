@@ -1,10 +1,13 @@
+import io
 import json
 
+import openpyxl
 import pytest
 
 import classifier
 from classifier.core.errors import DatasetError
 from classifier.data.layout import names
+from classifier.data.readings.question import AmbiguousLayoutError
 from tests.builders import in_folders, write
 
 LABELS = {"01.jpg": "cat", "02.jpg": "cat", "03.jpg": "red fox", "04.jpg": "red fox"}
@@ -56,6 +59,9 @@ def inspect(tmp_path, content, name="labels.csv", extra=()):
         table("file,label,flipped,is_valid", "{name},{label},{cat},1"),
         table("file,label_source,label", "{name},auto,{label}"),
         table("file,labels", "{name},['{label}']"),
+        table("file,animal,place,width", "{name},{label},zoo,{cat}0"),
+        table("file;label;weight", "{name};{label};1{n},5"),
+        table("image,choice,lead_time", "/data/upload/1/a1b2c3d{n}-{name},{label},2.{n}"),
         "no,image,label\n1,3,red fox\n2,4,red fox\n3,1,cat\n4,2,cat\n",
         ",id,label\n1,3,red fox\n2,4,red fox\n3,1,cat\n4,2,cat\n",
         table("filename, cat, red fox", "{name}, {cat}, {fox}"),
@@ -98,12 +104,10 @@ def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(t
         (table("file,label1,label2", "{name},{label},small"), "several labels"),
         (table("file,label", '{name},"{label},small"'), "several labels"),
         (table("file,tags", "{name},{label}"), "several labels"),
-        (table("file,label", "{name},"), "gives no image a label"),
+        (table("file,label", "{name},"), "No labels could be read from 'labels.csv'"),
         (table().replace("01.jpg,cat", "01.jpg,cat|dog"), "several labels"),
         (table().replace("01.jpg,cat", '01.jpg,"cat, red fox"'), "several labels"),
-        (table("file,animal,place", "{name},{label},zoo"), "Name that column 'label'"),
-        (table("file,animal,label_source", "{name},{label},crowd"), "Name that column 'label'"),
-        (table("file,animal,blurry,dark", "{name},{label},{cat},0"), "Name that column 'label'"),
+        (table("file,animal,blurry", "{name},{label},0").replace("t,0", "t,1", 1), "n blurry"),
         ("file label\nmy photo.jpg cat\n", "No labels could be read from 'labels.csv'"),
     ],
 )
@@ -140,13 +144,69 @@ def test_a_table_of_class_names_is_offered(tmp_path):
         classifier.load_dataset(tmp_path / "data", class_names="Name")
 
 
-@pytest.mark.parametrize(
-    ("title", "classes"), [("label", ["cat", "red fox"]), ("owner", ["p1", "p2"])]
-)
-def test_only_a_table_of_labels_overrides_numbered_folders(tmp_path, title, classes):
-    files = dict.fromkeys(["p1/01.jpg", "p2/02.jpg", "p1/03.jpg", "p2/04.jpg"])
-    files["facts.csv"] = table(f"file,{title}").encode()
-    assert classifier.inspect(write(tmp_path / "data", files)).classes == classes
+DAYS = ["day1/01.jpg", "day2/02.jpg", "day1/03.jpg", "day2/04.jpg"]
+
+
+def test_a_column_of_labels_overrides_numbered_folders(tmp_path):
+    labels = table("file;label;weight", "{name};{label};1{n},5")
+    assert with_tables(tmp_path, DAYS, facts=labels).classes == ["cat", "red fox"]
+
+
+def test_a_table_that_is_not_used_raises_the_question(tmp_path):
+    with pytest.raises(AmbiguousLayoutError) as asked:
+        with_tables(tmp_path, DAYS, facts=table("file,owner"))
+    offered = [reading.layout.classes for reading in asked.value.readings]
+    assert offered == [["cat", "red fox"], ["day1", "day2"]]
+
+
+def test_any_column_can_hold_the_files_the_labels_or_the_splits(tmp_path):
+    rows = "before,after,site,diagnosis,fold\n" + "".join(
+        f"a{n}.jpg,b{n}.jpg,{'xy'[n % 2]},{['ill', 'well'][n // 2 % 2]},{n // 4}\n"
+        for n in range(8)
+    )
+    files = dict.fromkeys(f"{side}{n}.jpg" for side in "ab" for n in range(8))
+    layout = classifier.inspect(
+        write(tmp_path / "data", files | {"t.csv": rows.encode()}),
+        file_column="after",
+        label_column="Diagnosis",
+        split_column="fold",
+        use={"split:0": "train", "split:1": "test"},
+    )
+    assert (layout.placed["b0.jpg"], layout.placed["b7.jpg"]) == (
+        ("ill", "train"),
+        ("well", "test"),
+    )
+    assert layout.unlabelled == [f"a{n}.jpg" for n in range(8)]
+    with pytest.raises(DatasetError, match="no column called 'diagnose'"):
+        classifier.inspect(tmp_path / "data", label_column="diagnose")
+
+
+@pytest.mark.parametrize(("title", "split"), [("is_valid", "validation"), ("is_train", "train")])
+def test_a_flag_can_give_the_split(tmp_path, title, split):
+    rows = "".join(f"{n}.jpg,{'ab'[n % 2]},{n < 2}\n" for n in range(4))
+    images = [f"{n}.jpg" for n in range(4)]
+    placed = with_tables(tmp_path, images, labels=f"file,label,{title}\n{rows}").placed
+    assert [image for image in images if placed[image][1] == split] == ["0.jpg", "1.jpg"]
+
+
+def test_a_workbook_gives_the_clean_dataset(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Checked in May"])
+    sheet = book.create_sheet("Pets")
+    for row in [("id", "label"), *((int(name[:2]), label) for name, label in LABELS.items())]:
+        sheet.append(row)
+    book.save(content := io.BytesIO())
+    assert inspect(tmp_path, content.getvalue(), "labels.xlsx").placed == EXPECTED
+
+
+def test_lists_with_numbers_divide_images_that_have_masks(tmp_path):
+    stems = {"trainval": ["pug_1", "pug_2", "Manx_1", "Manx_2"], "test": ["pug_3", "Manx_3"]}
+    files = {}
+    for split, own in stems.items():
+        files |= dict.fromkeys(f"{top}/{n}.png" for top in ("images", "annotations/x") for n in own)
+        files[f"annotations/{split}.txt"] = "".join(f"{n} {len(n)} 1\n" for n in own).encode()
+    counts = classifier.inspect(write(tmp_path / "data", files)).counts()
+    assert counts == {"train": {"Manx": 2, "pug": 2}, "test": {"Manx": 1, "pug": 1}}
 
 
 def test_a_wrapper_that_mentions_a_split_does_not_scope_the_table(tmp_path):
@@ -194,7 +254,7 @@ def test_lists_of_files_divide_class_folders(tmp_path):
 def test_a_table_that_cuts_across_the_folders_raises_the_question(tmp_path):
     files = dict.fromkeys(["north/01.jpg", "south/02.jpg", "north/03.jpg", "south/04.jpg"])
     folder = write(tmp_path / "data", files | {"labels.csv": table().encode()})
-    with pytest.raises(DatasetError, match="or the table's"):
+    with pytest.raises(DatasetError, match="--label-column label"):
         classifier.inspect(folder)
     assert classifier.inspect(folder, labels_from="table").classes == ["cat", "red fox"]
 
@@ -213,6 +273,19 @@ RECORDS = [{"file_name": name, "label": label, "by": None} for name, label in LA
         (
             "labels.json",
             json.dumps([{"image": n, "annotations": [{"label": v}]} for n, v in LABELS.items()]),
+        ),
+        ("info.labels", json.dumps({"version": 1, "files": RECORDS})),
+        (
+            "label-studio.json",
+            json.dumps(
+                [
+                    {
+                        "annotations": [{"result": [{"value": {"choices": [label]}}]}],
+                        "data": {"image": f"/data/upload/1/a1b2c3d4-{name}"},
+                    }
+                    for name, label in LABELS.items()
+                ]
+            ),
         ),
         ("labels.json", json.dumps({name: [label] for name, label in LABELS.items()})),
     ],
@@ -251,7 +324,7 @@ def test_a_table_of_other_facts_gives_way_and_is_listed(tmp_path, header, other)
 
 def test_two_tables_of_labels_must_agree(tmp_path):
     assert with_tables(tmp_path, labels=table(), copy=table()).placed == EXPECTED
-    with pytest.raises(DatasetError, match="different labels"):
+    with pytest.raises(DatasetError, match=r"--table copy\.csv"):
         with_tables(tmp_path, labels=table(), copy=table().replace("01.jpg,cat", "01.jpg,red fox"))
 
 
@@ -263,12 +336,16 @@ def test_a_name_may_hold_a_comma(tmp_path):
 
 
 @pytest.mark.parametrize("training", ["trainval", "fit"])
-def test_an_unknown_split_leaves_out_only_its_own_rows(tmp_path, training):
+def test_an_unknown_split_word_raises_the_question(tmp_path, training):
     labels = table("file,label,Usage", "{name},{label}," + training)
     labels += "05.jpg,cat,PublicTest\n06.jpg,cat,unused\n"
-    layout = with_tables(tmp_path, [*EXPECTED, "images/05.jpg", "images/06.jpg"], labels=labels)
+    with pytest.raises(AmbiguousLayoutError, match="'unused', which names no split"):
+        with_tables(tmp_path, [*EXPECTED, "images/05.jpg", "images/06.jpg"], labels=labels)
+    layout = classifier.inspect(
+        tmp_path / "data", use={f"split:{training}": "train", "split:unused": "ignored"}
+    )
     assert layout.placed == EXPECTED | {"images/05.jpg": ("cat", "test")}
-    assert [file.path for file in layout.skipped] == ["06.jpg"]
+    assert [file.path for file in layout.skipped] == ["images/06.jpg"]
 
 
 @pytest.mark.parametrize(

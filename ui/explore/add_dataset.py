@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -17,18 +18,27 @@ from ui.explore import import_review
 from ui.explore.state import ExploreTab
 from ui.widgets.text import literal
 
+_ADDING = session.Parameter("add", page="explore")
+
+
+@dataclass
+class _Attempts:
+    count: int = 0
+    """Part of each uploader's key. A new key empties it, which frees the memory that it holds."""
+    problem: str | None = None
+
 
 def is_open() -> bool:
-    return "staged_import" in st.session_state or bool(st.session_state.get("adding_dataset"))
+    return bool(_ADDING.get())
 
 
 def open_panel() -> None:
-    st.session_state["adding_dataset"] = True
+    _ADDING.set("dataset")
 
 
 def show(first: bool) -> None:
-    if staged := st.session_state.get("staged_import"):
-        if import_review.show(staged):
+    if review := import_review.pending():
+        if import_review.show(review):
             _show_dataset(ExploreTab.CLASSES)
         return
 
@@ -40,8 +50,10 @@ def show(first: bool) -> None:
             st.title("Add a dataset", anchor=False)
             st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
     alert = st.container()  # Always there, so that an error doesn't reset the tabs below.
-    if problem := st.session_state.pop("import_problem", None):
-        alert.error(literal(problem), icon=":material/error:")
+    attempts = session.state(_Attempts)
+    if attempts.problem:
+        alert.error(literal(attempts.problem), icon=":material/error:")
+        attempts.problem = None
 
     quick, own = st.columns([1, 2])
     with quick, st.card("Start with the sample", icon=":material/checkroom:"):
@@ -64,19 +76,21 @@ def show(first: bool) -> None:
 
 
 def _own_pictures() -> None:
-    attempt = st.session_state.get("import_attempt", 0)
+    attempt = session.state(_Attempts).count
     titles = ["Upload a zip", "Upload a folder", "Build by hand", "Open a project"]
     is_owner = not session.workspace().is_guest
-    archive, folder, by_hand, project, *local = st.tabs(
-        titles + ["Folder on this computer"] * is_owner
-    )
+    if is_owner:
+        titles.append("Folder on this computer")
+    archive, folder, by_hand, project, *local = st.tabs(titles)
     with archive:
-        more = " For more than 1 GB, name it under 'Folder on this computer'." * is_owner
-        if upload := session.uploader(f"A zip or tar archive.{more}", key=f"archive_{attempt}"):
-            if project_file.is_project(upload) or upload.name.endswith(project_file.SUFFIX):
-                _open_project(upload)
-            upload.seek(0)
-            _stage(opening.open_archive(upload.name, upload))
+        label = "A zip or tar archive, or all its parts; a Teachable Machine project; or Parquet, "
+        label += "NumPy or MNIST files."
+        if is_owner:
+            label += " For more than 1 GB, name it under 'Folder on this computer'."
+        if files := session.uploader(label, accept_multiple_files=True, key=f"archive_{attempt}"):
+            if project_file.is_project(files[0]) or files[0].name.endswith(project_file.SUFFIX):
+                _open_project(files[0])
+            _stage(opening.open_uploads((file.name, file) for file in files))
     with folder:
         uploads: Sequence[UploadedFile] = session.uploader(
             "The folder that holds the class folders. For thousands of files, a zip is quicker.",
@@ -129,7 +143,8 @@ def _public_downloads() -> None:
 
 def _stage(opening: AbstractContextManager[opening.Source]) -> None:
     with _attempt() as progress, opening as source:
-        st.session_state["staged_import"] = StagedImport(session.workspace(), source, progress)
+        import_review.begin(StagedImport(session.workspace(), source, progress))
+        open_panel()
 
 
 @contextmanager
@@ -139,9 +154,8 @@ def _attempt() -> Iterator[Progress]:
         with session.progress_bar() as progress:
             yield progress
     except WorkbenchError as error:
-        st.session_state["import_problem"] = str(error)
-    # New keys empty the uploaders, which frees the memory that they hold.
-    st.session_state["import_attempt"] = st.session_state.get("import_attempt", 0) + 1
+        session.state(_Attempts).problem = str(error)
+    session.state(_Attempts).count += 1
     st.rerun()
 
 
@@ -152,6 +166,5 @@ def _show_dataset(tab: ExploreTab) -> None:
 
 
 def _close_panel() -> None:
-    st.session_state["adding_dataset"] = False
-    if staged := st.session_state.pop("staged_import", None):
-        staged.discard()
+    _ADDING.set("")
+    import_review.end()

@@ -1,124 +1,157 @@
-"""Show what an import understood, and take corrections, before anything is stored."""
+"""Show how a source was read, or ask which way to read it, before anything is stored."""
 
+import threading
 from collections import defaultdict
-from dataclasses import replace
-from typing import get_args
+from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
+from cachetools import TTLCache
 
 from classifier.core import images, markup
 from classifier.core.errors import WorkbenchError
 from classifier.core.text import count
-from classifier.core.workspace import MAX_NAME_LENGTH
+from classifier.core.workspace import MAX_NAME_LENGTH, Workspace
 from classifier.data.importing import StagedImport
-from classifier.data.layout.folders import Role
-from classifier.data.layout.labelling import LabelSource
-from classifier.data.layout.placement import Corrections, Layout
-from classifier.data.store.records import SplitPlan
+from classifier.data.layout.choices import Choices
+from classifier.data.layout.placement import Layout
+from classifier.data.readings.question import Reading, question_of
+from classifier.data.store.records import ImageRecord, SplitPlan
 from ui import session
-from ui.explore import dataset_views
+from ui.explore import dataset_views, import_form
+from ui.explore.import_form import MAX_SHOWN, Review
+from ui.widgets import errors
 from ui.widgets.text import literal
 
-_SOURCES: dict[LabelSource, str] = {
-    "folders": "Folder names",
-    "inner-folders": "The innermost folders' names",
-    "file-names": "File names",
-    "table": "A table",
-}
-_AS_FOUND = "As found"
-_MAX_SHOWN = 30
+_CLASSES_IN_A_READING = 4
+
+# A refresh starts a new session, so each workspace's review is kept here, for an hour of disuse.
+_reviews: TTLCache[Workspace, Review] = TTLCache(maxsize=1000, ttl=3600)
+_reviews_lock = threading.Lock()
 
 
-def show(staged: StagedImport) -> bool:
+def begin(staged: StagedImport) -> None:
+    with _reviews_lock:
+        _reviews[session.workspace()] = Review(staged, staged.name)
+
+
+def pending() -> Review | None:
+    with _reviews_lock:
+        review = _reviews.pop(session.workspace(), None)
+        if review and (review.staged.dataset or review.staged.pack.path.exists()):
+            return _reviews.setdefault(session.workspace(), review)
+    return None
+
+
+def end() -> None:
+    with _reviews_lock:
+        review = _reviews.pop(session.workspace(), None)
+    if review:
+        review.staged.discard()
+
+
+def show(review: Review) -> bool:
     """Returns True once the user has imported or cancelled."""
+    staged = review.staged
     if dataset := staged.dataset:
         session.DATASET.set(dataset.id)
         return True
+    readings, refusal = _readings(review)
+    layout, is_settled = readings[0].layout, len(readings) == 1
     top = st.container(horizontal=True, vertical_alignment="bottom")
-    top.title("Is this right?", anchor=False)
+    top.title("Is this right?" if is_settled else "Which is right?", anchor=False)
     cancelled = top.button("Cancel")
-    try:
-        guess = staged.understand(Corrections())
-    except WorkbenchError as error:
-        st.error(literal(str(error)), icon=":material/error:")
-        return cancelled
-
-    form, preview = st.columns([1, 2.6], gap="medium")
+    if review.choices != Choices():
+        top.button("Start over", on_click=partial(setattr, review, "choices", Choices()))
+    is_ready = is_settled and not layout.problem
+    wants_import = top.button(
+        "Import", type="primary", icon=":material/check:", disabled=not is_ready
+    )
+    # On a phone the columns are stacked, and what was found has to come first.
+    preview, form = st.columns([2.6, 1], gap="medium")
     with form:
-        name = st.text_input("Dataset name", staged.name, max_chars=MAX_NAME_LENGTH)
-        corrections = _corrections(staged, guess)
-    layout = staged.understand(corrections)
+        binding = session.bind("review_name", review.name, partial(setattr, review, "name"))
+        st.text_input("Dataset name", max_chars=MAX_NAME_LENGTH, **binding)
+        import_form.show(review, layout, is_settled)
     with preview:
-        if layout.problem:
-            st.error(literal(layout.problem), icon=":material/error:")
-        _preview(staged, layout)
-
-    if top.button("Import", type="primary", icon=":material/check:", disabled=bool(layout.problem)):
-        with top, session.progress_bar() as progress:
-            staged.commit(name, corrections, SplitPlan(), progress)
-        st.rerun()
+        if refusal:
+            errors.show(refusal)
+        if wants_import and is_ready:
+            with errors.shown():
+                with session.progress_bar() as progress:
+                    staged.commit(review.name, review.choices, SplitPlan(), progress)
+                st.rerun()
+        if is_settled:
+            _preview(staged, layout)
+        else:
+            _question(review, readings)
     return cancelled
 
 
-def _corrections(staged: StagedImport, guess: Layout) -> Corrections:
-    labels_from = st.selectbox(
-        "Classes come from",
-        list(_SOURCES),
-        index=None if guess.doubtful else list(_SOURCES).index(guess.labels_from),
-        format_func=_SOURCES.__getitem__,
-        help="Change this if the classes shown are not the ones you meant.",
-    )
-    offer = st.container()
-    roles: dict[str, Role] = {}
-    with st.expander("Use of each folder"):
-        choices: tuple[Role, ...] = get_args(Role)
-        for path, role in list(guess.roles.items())[:_MAX_SHOWN]:
-            label = literal(path or "The top folder")
-            roles[path] = st.selectbox(label, choices, choices.index(role), str.capitalize)
-    corrections = Corrections(labels_from, roles)
+def _readings(review: Review) -> tuple[list[Reading], WorkbenchError | None]:
+    """A choice that doesn't fit the source is explained, and the review starts over."""
+    try:
+        return review.staged.reader.readings(review.choices), None
+    except WorkbenchError as error:
+        review.choices = Choices()
+        return review.staged.reader.readings(review.choices), error
 
-    found = staged.understand(corrections)
-    column = _AS_FOUND
-    if found.other_names:
-        column = offer.selectbox(
-            "Class names",
-            [_AS_FOUND, *found.other_names],
-            help="A table that came with the pictures has other names for the classes.",
-        )
-    # Other classes get new widgets. The browser and the server would disagree about old ones.
-    if st.session_state.get("reviewed") != (shown := (id(staged), found.found_classes, column)):
-        st.session_state.update(reviewed=shown, review=st.session_state.get("review", 0) + 1)
-    version = st.session_state["review"]
-    names: dict[str, str | None] = dict(found.other_names.get(column, {}))
-    with st.expander("Rename or leave out classes"):
-        left_out = st.multiselect("Leave out", found.found_classes, key=f"leave_out_{version}")
-        st.caption("Give two classes the same name to merge them.")
-        for name in found.found_classes[:_MAX_SHOWN]:
-            names[name] = (
-                st.text_input(
-                    literal(name), names.get(name) or name, key=f"name_{version}_{hash(name)}"
-                ).strip()
-                or name
-            )
-    return replace(corrections, class_names=names | dict.fromkeys(left_out))
+
+def _question(review: Review, readings: Sequence[Reading]) -> None:
+    st.info(literal(question_of(readings)), icon=":material/help:")
+    for reading in readings:
+        with st.container(border=True):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"**{literal(reading.title)}**", width="stretch")
+                st.button(
+                    "Read it this way",
+                    key=f"reading_{hash(tuple(reading.flags))}",
+                    on_click=partial(review.refine, reading.choices),
+                )
+            _totals(reading.layout)
+            _class_cards(review.staged, reading.layout, _CLASSES_IN_A_READING)
 
 
 def _preview(staged: StagedImport, layout: Layout) -> None:
-    counts = layout.counts()
-    dataset_views.show_totals(layout.classes, counts, len(layout.unlabelled), len(layout.skipped))
+    if layout.problem:
+        st.error(literal(layout.problem), icon=":material/error:")
+    elif len(layout.classes) < 2:
+        st.info(
+            "You can import this as it is. Training takes at least two classes, which you can "
+            "make afterwards. One class is enough to test a model on.",
+            icon=":material/info:",
+        )
+    _totals(layout)
     if layout.skipped:
         with st.expander(f"{count(len(layout.skipped), 'file')} will be skipped"):
             dataset_views.skipped(layout.skipped)
-    examples = defaultdict(list)
-    for path, (label, _) in layout.placed.items():
-        examples[label].append(staged.records[path])
+    _class_cards(staged, layout, MAX_SHOWN)
 
-    def pictures(name: str) -> list[markup.Html]:
+
+def _totals(layout: Layout) -> None:
+    unlabelled, skipped = len(layout.unlabelled), len(layout.skipped)
+    dataset_views.show_totals(layout.classes, layout.counts(), unlabelled, skipped)
+
+
+def _class_cards(staged: StagedImport, layout: Layout, most: int) -> None:
+    records, examples = staged.records(layout), defaultdict(list)
+    for path, (label, _) in layout.placed.items():
+        examples[label].append(records[path])
+
+    def thumbnails(chosen: Sequence[ImageRecord]) -> list[markup.Html]:
         return [
-            markup.picture(images.thumbnail(staged.pack.picture(i)), i.path, i.width)
-            for i in dataset_views.spread(examples[name])
+            markup.picture(images.thumbnail(staged.pack.picture(image)), image.path, image.width)
+            for image in chosen
         ]
 
-    dataset_views.class_cards(layout.classes[:_MAX_SHOWN], counts, pictures)
-    if len(layout.classes) > _MAX_SHOWN:
-        st.caption(f"And {count(len(layout.classes) - _MAX_SHOWN, 'more class')}.")
+    if not layout.classes:
+        unlabelled = [records[path] for path in layout.unlabelled[: 3 * min(most, 8)]]
+        st.html(markup.grid(thumbnails(unlabelled), min_width=64))
+        return
+    dataset_views.class_cards(
+        layout.classes[:most],
+        layout.counts(),
+        lambda name: thumbnails(dataset_views.spread(examples[name])),
+    )
+    if len(layout.classes) > most:
+        st.write(f"And {count(len(layout.classes) - most, 'more class')}.")

@@ -1,1 +1,1 @@
-"""Working out each image's class and split from a source's paths and tables."""
+"""A source as a tree and its tables, and what one stated reading makes of them."""

@@ -1,16 +1,14 @@
-"""Find which folders of a source are its splits, from the shape of the tree."""
+"""A source's tree of folders, and where each one stands once their uses are settled."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
-from classifier.core.errors import DatasetError
 from classifier.data.layout import names
+from classifier.data.layout.choices import Use
+from classifier.data.sources.opening import DRIVE_PART
 
-Role = Literal["train", "validation", "test", "unlabelled", "ignored"]
 
-
-@dataclass
+@dataclass(eq=False)
 class Folder:
     """A folder with images in it or below it."""
 
@@ -20,215 +18,97 @@ class Folder:
 
     @classmethod
     def tree(cls, paths: Iterable[str]) -> "Folder":
-        root = cls()
+        """The parts of a download become one folder."""
+        by_parent = {"": cls()}
         for path in paths:
-            folder = root
-            for name in path.split("/")[:-1]:
-                if name not in folder.children:
-                    folder.children[name] = cls(f"{folder.path}/{name}".lstrip("/"))
-                folder = folder.children[name]
-            folder.images.append(path)
-        return root
+            parent = path.rpartition("/")[0]
+            if parent not in by_parent:
+                folder = by_parent[""]
+                for name in DRIVE_PART.sub("", parent).split("/"):
+                    child = cls(f"{folder.path}/{name}".lstrip("/"))
+                    folder = folder.children.setdefault(name, child)
+                by_parent[parent] = folder
+            by_parent[parent].images.append(path)
+        return by_parent[""]
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
-    def walk(self) -> Iterator[str]:
-        yield from self.images
+    def walk(self) -> Iterator["Folder"]:
+        yield self
         for child in self.children.values():
             yield from child.walk()
 
-    def unwrapped(self) -> "Folder":
-        """Descend through folders that only wrap another, past a stray cover picture."""
-        if len(self.children) == 1:
-            [child] = self.children.values()
-            if not self.images or (child.children and len(self.images) < _count(child) / 2):
-                return child.unwrapped()
-        return self
+    def all_images(self) -> list[str]:
+        return [image for folder in self.walk() for image in folder.images]
 
     def subfolders(self) -> set[str]:
-        return set(map(names.class_key, self.unwrapped().children))
+        """The names at the first level that branches. A flat folder has none."""
+        if len(self.children) == 1 and not self.images:
+            return next(iter(self.children.values())).subfolders()
+        return set(map(names.class_key, self.children))
 
-    def without(self, children: Iterable["Folder"]) -> "Folder":
-        dropped = {child.name for child in children}
-        kept = {name: child for name, child in self.children.items() if name not in dropped}
-        return Folder(self.path, self.images, kept)
+    def names_below(self) -> set[str]:
+        return {names.class_key(folder.name) for folder in self.walk() if folder is not self}
 
 
 @dataclass(frozen=True)
-class Part:
-    """A folder whose images share one role."""
+class Position:
+    """Where the images that lie directly in one folder stand."""
 
     folder: Folder
-    role: Role
-    named: bool = False
-    """Whether the folder's name gave the role."""
-    label: str | None = None
-    """Set where the class is outside the split, as in `cats/train`."""
+    use: Use
+    levels: tuple[str, ...]
+    """The folder names that could be its class, outermost first."""
+    owner: str = ""
+    """The folder that gave it its use."""
+
+    def name_at(self, level: int | None) -> str:
+        """The innermost name if `level` is None; empty if it has no such level."""
+        if level is None:
+            return self.levels[-1] if self.levels else ""
+        return self.levels[level - 1] if level <= len(self.levels) else ""
 
 
-def find_parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
-    """Divide a tree into parts. Images in no part are strays beside the dataset."""
-    annotations = list(_detach_annotations(root))
-    return _parts(root, in_table) + [Part(folder, "ignored") for folder in annotations]
+def locate(root: Folder, uses: Mapping[str, Use]) -> list[Position]:
+    found = _without_split_words(list(_locate(Position(root, "train", ()), uses, True)))
+    if not any(position.use == "train" for position in found):
+        # Something has to be trained on, as with only `val` and `test`.
+        first = "validation" if any(p.use == "validation" for p in found) else "test"
+        found = [replace(p, use="train") if p.use == first else p for p in found]
+    return found
 
 
-def _count(folder: Folder) -> int:
-    return sum(1 for _ in folder.walk())
-
-
-def _detach_annotations(folder: Folder) -> Iterator[Folder]:
-    """Masks beside an `images` folder are pictures too, but not examples."""
-    if any(map(names.is_container, folder.children)):
-        for name in list(filter(names.is_annotation, folder.children)):
-            yield folder.children.pop(name)
-    for child in folder.children.values():
-        yield from _detach_annotations(child)
-
-
-def _parts(root: Folder, in_table: Callable[[str], bool]) -> list[Part]:
-    level = root.unwrapped()
-    children = list(level.children.values())
-    inner = [folder for child in children for folder in child.children.values()]
-    if paired := _class_and_split_folders(children):
-        others = level.without(part.folder for part in paired).children.values()
-        return paired + [Part(other, "unlabelled") for other in others]
-    if (paired := _class_and_split_folders(inner)) and len(paired) == len(inner):
-        return paired
-    if splits := _split_folders(children, in_table):
-        parts = [Part(child, _role_among(child, splits), True) for child in splits]
-        rest = level.without(splits)
-        if any(part.role == "train" for part in parts):
-            # `seg_pred` is there to be classified; another tree of folders is anyone's guess.
-            return parts + [
-                Part(other, "ignored" if other.subfolders() else "unlabelled")
-                for other in rest.children.values()
-            ]
-        if rest.children or rest.images:
-            return [Part(rest, "train"), *parts]
-        first = min(parts, key=lambda part: part.role != "validation")
-        return [Part(first.folder, "train", True), *(p for p in parts if p is not first)]
-
-    if children and all(map(_holds_only_flat_splits, children)):
-        return [
-            Part(split, names.split_named(split.name) or "train", True, label=child.name)
-            for child in children
-            for split in child.children.values()
-        ]
-
-    nested = [child for child in children if _is_whole_dataset(child)]
-    if len(nested) > 1:
-        raise DatasetError(
-            f"'{nested[0].path}' and '{nested[1].path}' each hold a dataset with its own "
-            "splits. Import one of them at a time."
-        )
-    nested = nested or _only_container(children)
-    if nested:
-        others = level.without(nested).children.values()
-        return _parts(nested[0], in_table) + [Part(other, "ignored") for other in others]
-    named = any(map(names.is_plain_split, level.path.split("/")))
-    # Some archives hold the whole dataset again, in a folder beside its classes.
-    classes = set(map(names.class_key, level.children))
-    again = [child for child in children if len(child.subfolders() & classes) > 1]
-    if len(again) == 1:
-        return [Part(level.without(again), "train", named), Part(again[0], "ignored")]
-    spare = [c for c in children if names.is_unlabelled(c.name) and not c.subfolders()]
-    if spare and len(children) - len(spare) > 1:
-        return [Part(level.without(spare), "train", named), *(Part(s, "unlabelled") for s in spare)]
-    return [Part(level, "train", named)]
-
-
-def _role_among(folder: Folder, splits: list[Folder]) -> Role:
-    if not names.joins_splits(folder.name):
-        return names.split_named(folder.name) or "train"
-    # Beside `train`, the folder `train_valid` holds its images again.
-    others = (other.name for other in splits if not names.joins_splits(other.name))
-    return "ignored" if "train" in map(names.split_named, others) else "train"
-
-
-def _class_and_split_folders(siblings: list[Folder]) -> list[Part]:
-    """Flat folders that each name a class and a split, as `cats_train` does."""
-    parts = [
-        Part(folder, split, True, label=names.without_split(folder.name))
-        for folder in siblings
-        if (split := names.split_named(folder.name)) and names.subject(folder.name)
-        if not folder.subfolders()
+def _locate(here: Position, uses: Mapping[str, Use], is_top: bool) -> Iterator[Position]:
+    """At the top of the source or of a split, a folder without siblings only wraps the rest."""
+    if here.folder.images:
+        yield here
+    children = here.folder.children.values()
+    is_left_out = here.use in ("ignored", "unlabelled")
+    ordinary = [c for c in children if is_left_out or uses.get(c.path, "ordinary") == "ordinary"]
+    special = [
+        c for c in children if not is_left_out and uses.get(c.path, "ordinary") != "ordinary"
     ]
-    trained = {names.class_key(str(part.label)) for part in parts if part.role == "train"}
-    held_out = {names.class_key(str(part.label)) for part in parts if part.role != "train"}
-    return parts if len(trained & held_out) > 1 else []
+    splits = [child for child in special if uses[child.path] in names.SPLITS]
+    subjects = [names.subject(c.name) for c in splits if names.split_named(c.name)]
+    names_classes = 1 < len(set(subjects) - {()}) < len(subjects)  # As `cat_train` does.
+    for child in special:
+        own = (names.without_split(child.name),) if names_classes else ()
+        inner = Position(child, uses[child.path], here.levels + own, child.path)
+        yield from _locate(inner, uses, True)
+    for child in ordinary:
+        could_wrap = is_top and len(ordinary) == 1
+        is_wrapper = could_wrap and bool(child.children or names.says_nothing(child.name))
+        levels = here.levels if is_wrapper else (*here.levels, child.name)
+        yield from _locate(replace(here, folder=child, levels=levels), uses, is_wrapper)
 
 
-def _only_container(siblings: list[Folder]) -> list[Folder]:
-    """`data` with class folders in it, beside a project's `figures` and `docs`."""
-    divided = [folder for folder in siblings if len(folder.subfolders()) > 1]
-    if len(divided) == 1 and names.is_container(divided[0].name):
-        return divided if 2 * _count(divided[0]) > sum(map(_count, siblings)) else []
-    return []
-
-
-def _split_folders(siblings: list[Folder], in_table: Callable[[str], bool]) -> list[Folder]:
-    """Tell `train` the split from `train` the vehicle, and `seg_test` from `test tubes`."""
-    mentioning = [folder for folder in siblings if names.split_named(folder.name)]
-
-    def is_split(folder: Folder) -> bool:
-        if names.is_plain_split(folder.name):
-            return True
-        others = [other for other in siblings if other is not folder]
-        for other in others:
-            if names.split_named(other.name) == names.split_named(folder.name):
-                continue
-            both_mention = names.split_named(other.name) is not None
-            same_subject = names.subject(other.name) == names.subject(folder.name)
-            has_classes = folder.subfolders() or other.subfolders()
-            if same_subject and (has_classes or len(mentioning) == len(siblings)):
-                return True
-            if both_mention and len(folder.subfolders() & other.subfolders()) > 1:
-                return True
-        return False
-
-    splits = list(filter(is_split, mentioning))
-    others = [folder for folder in siblings if folder.name not in {s.name for s in splits}]
-
-    def is_bare(folder: Folder) -> bool:
-        """Flat, and with no labels of its own."""
-        files = list(folder.walk())
-        labelled = any(map(in_table, files)) or names.file_names_hold_classes(files)
-        return not folder.subfolders() and not labelled
-
-    # One flat folder is a class if it has an opposite (`invalid`), or would leave just one.
-    if len(splits) == 1 and others and all(map(is_bare, siblings)):
-        word = splits[0].name.casefold()
-        if len(others) == 1 or f"in{word}" in {other.name.casefold() for other in others}:
-            return []
-
-    def is_vehicle(folder: Folder) -> bool:
-        if names.split_named(folder.name) != "train" or not others:
-            return False
-        if any(
-            _inner_names(folder) & _inner_names(other) for other in splits if other is not folder
-        ):
-            return False
-        if folder.subfolders():
-            unrelated = [o for o in others if not o.subfolders() & folder.subfolders()]
-            return len(splits) == 1 and any(other.subfolders() for other in unrelated)
-        return is_bare(folder)
-
-    return [folder for folder in splits if not is_vehicle(folder)]
-
-
-def _inner_names(folder: Folder) -> set[str]:
-    return set(map(names.class_key, folder.children))
-
-
-def _holds_only_flat_splits(folder: Folder) -> bool:
-    return bool(folder.children) and all(
-        names.is_plain_split(name) and not child.subfolders()
-        for name, child in folder.children.items()
-    )
-
-
-def _is_whole_dataset(folder: Folder) -> bool:
-    splits = [c for c in folder.unwrapped().children.values() if names.is_plain_split(c.name)]
-    return len(splits) > 1 and any(split.subfolders() for split in splits)
+def _without_split_words(found: list[Position]) -> list[Position]:
+    """`train/cat_train` and `val/cat_val` are one class."""
+    placed = [p for p in found if p.levels and p.use in names.SPLITS]
+    if len({p.use for p in placed}) < 2 or any(
+        names.split_named(p.levels[0]) != p.use for p in placed
+    ):
+        return found
+    return [replace(p, levels=tuple(map(names.without_split, p.levels))) for p in found]

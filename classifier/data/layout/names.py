@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from natsort import natsorted, ns
@@ -20,13 +21,19 @@ _CONTAINER_WORDS = frozenset(
     "set data dataset split folder files image images img imgs jpeg jpegimages jpg png".split()  # noqa: SIM905
 )
 _ANNOTATION_WORDS = frozenset(
-    "annotation annotations mask masks labels segmentation ground truth gt".split()  # noqa: SIM905
+    "annotation annotations mask masks label labels segmentation ground truth gt".split()  # noqa: SIM905
 )
 _UNLABELLED_WORDS = frozenset(
-    {"pred", "predict", "prediction", "predictions", "unlabelled", "unlabeled"}
+    "pred predict prediction predictions unlabelled unlabeled unsorted".split()  # noqa: SIM905
+)
+_BATCH_WORDS = frozenset("batch part fold shard chunk disk upload canon nikon media".split())  # noqa: SIM905
+_OCCASION_WORDS = frozenset(
+    """day week session run take round camera cam video clip patient subject participant person user
+    student""".split()  # noqa: SIM905
 )
 _CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
-    "dsc dscn dscf pxl dji gopr mvimg photo pic picture screenshot frame scan p".split()  # noqa: SIM905
+    """dsc dscn dscf dcim pxl dji gopr mvimg photo photos pic pics picture pictures screenshot frame
+    scan p whats app camera roll download downloads uploaded new untitled""".split()  # noqa: SIM905
 )
 
 
@@ -43,16 +50,19 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+@lru_cache(maxsize=4096)
 def split_named(name: str) -> Split | None:
     """The split that a name mentions, or the last if it mentions several."""
+    name = name.replace("t10k", "test")  # MNIST's name for it.
     mentioned = [_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS]
     return mentioned[-1] if mentioned else None
 
 
+@lru_cache(maxsize=4096)
 def only_split_named(name: str) -> Split | None:
     """Nothing for `train_val.csv`."""
     mentioned = {_SPLIT_WORDS[word] for word in words(name) if word in _SPLIT_WORDS}
-    return mentioned.pop() if len(mentioned) == 1 and not joins_splits(name) else None
+    return split_named(name) if len(mentioned) < 2 and not joins_splits(name) else None
 
 
 def joins_splits(name: str) -> bool:
@@ -71,6 +81,7 @@ def subject(name: str) -> tuple[str, ...]:
     return tuple(w for w in words(name) if w not in _SPLIT_WORDS and w not in _CONTAINER_WORDS)
 
 
+@lru_cache(maxsize=4096)
 def is_plain_split(name: str) -> bool:
     return split_named(name) is not None and not subject(name)
 
@@ -81,6 +92,15 @@ def is_container(name: str) -> bool:
 
 def is_annotation(name: str) -> bool:
     return bool(subject(name)) and set(subject(name)) <= _ANNOTATION_WORDS
+
+
+def mentions_annotations(name: str) -> bool:
+    return not _ANNOTATION_WORDS.isdisjoint(words(name))
+
+
+def says_nothing(name: str) -> bool:
+    """True for a name that can't be a class, such as `Photos`, `IMG_` or `train`."""
+    return is_plain_split(name) or (bool(words(name)) and set(words(name)) <= _CAMERA_WORDS)
 
 
 def is_unlabelled(name: str) -> bool:
@@ -100,6 +120,27 @@ def are_numbered(names: Collection[str]) -> bool:
     return len(names) > 1 and len(stems) == 1 and stems != {()}
 
 
+def are_batches(names: Collection[str]) -> bool:
+    """True for `part1` and `part2`, or `images` and `data`, which are seldom classes."""
+    return _differ_only_by_number(names, _BATCH_WORDS) or all(map(is_container, names))
+
+
+def tell_how_files_were_gathered(names: Collection[str]) -> bool:
+    """Batches, or names such as `day1` and `day2`, which are classes only if nothing else is."""
+    return are_batches(names) or _differ_only_by_number(names, _OCCASION_WORDS)
+
+
+def _differ_only_by_number(names: Collection[str], having: frozenset[str]) -> bool:
+    stems = {tuple(word for word in words(name) if len(word) > 1) for name in names}
+    return len(stems) == 1 and not having.isdisjoint(stems.pop())
+
+
+def is_identifier(name: str) -> bool:
+    """True for `P0042` or `b`."""
+    return len(name) == 1 or any(map(str.isdigit, name))
+
+
+@lru_cache(maxsize=4096)
 def class_key(name: str) -> str:
     """Spellings with the same key are one class."""
     if number := re.fullmatch(r"0*([0-9]+)(\.0+)?", name):
@@ -108,15 +149,28 @@ def class_key(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split()) or name
 
 
-def class_in_file_name(path: str) -> str:
-    """`cat` for `cat.0.jpg`, `cat_12.png` or `cat (3).jpg`; empty for a camera's names."""
-    stem = path.rpartition("/")[2].rsplit(".", 1)[0]
-    match = re.match(r"(\D+)\d", stem) or re.fullmatch(r"[\d\W_]+(\D+)", stem)
-    label = (match[1] if match else stem).strip(" ._-(#")
-    return "" if set(words(label)) <= _CAMERA_WORDS or is_plain_split(label) else label
+def stem(path: str) -> str:
+    return path.rpartition("/")[2].rsplit(".", 1)[0]
 
 
-def file_names_hold_classes(paths: Sequence[str]) -> bool:
-    counts = Counter(class_key(class_in_file_name(path)) for path in paths)
+def name_parts(path: str) -> list[str]:
+    return re.findall(r"[^\W_]+", stem(path))
+
+
+def class_in_file_name(path: str, part: int | None = None) -> str:
+    """`cat` for `cat.0.jpg`, `cat_12.png` or `cat (3).jpg`; empty for a camera's names.
+
+    With `part`, it is that word or number of the name, counted from 1.
+    """
+    if part:
+        return "".join(name_parts(path)[part - 1 : part])
+    name = stem(path)
+    match = re.match(r"(\D+)\d", name) or re.fullmatch(r"[\d\W_]+(\D+)", name)
+    label = (match[1] if match else name).strip(" ._-(#")
+    return "" if not words(label) or says_nothing(label) else label
+
+
+def file_names_hold_classes(paths: Sequence[str], part: int | None = None) -> bool:
+    counts = Counter(class_key(class_in_file_name(path, part)) for path in paths)
     shared = [count for key, count in counts.items() if key and count > 1]
     return len(shared) > 1 and sum(shared) >= 0.8 * len(paths)

@@ -1,17 +1,19 @@
-"""Tables that come with a dataset: labels for its files, or names for its classes."""
+"""Tables that come with a dataset: facts about its files, or names for its classes."""
 
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import unquote
 
-from classifier.core.errors import DatasetError
 from classifier.data.layout import names
-from classifier.data.layout.label_columns import Column, labels_by_row
+from classifier.data.layout.columns import Column, one_hot
 from classifier.data.layout.names import Split
 from classifier.data.sources.reading import has_image_suffix
 from classifier.data.sources.table_files import Cells
 
-_SPLIT_TITLES = ("split", "set", "subset", "usage", "partition")
+_UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # Label Studio adds it to each file's name.
 
 
 class FileIndex:
@@ -20,8 +22,6 @@ class FileIndex:
     def __init__(self, paths: Collection[str]) -> None:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_path = {path.casefold(): path for path in paths}
-        parents = {path.rpartition("/")[0] for path in paths}
-        self.folders = {names.class_key(name) for p in parents for name in p.split("/") if name}
         for path in paths:
             self._by_stem[self._stem(path)].append(path)
 
@@ -31,7 +31,9 @@ class FileIndex:
         beside, _, table_name = table_path.rpartition("/")
         if exact := self._by_path.get(f"{beside.casefold()}/{reference}".lstrip("/")):
             return [exact]
-        found = self._by_stem.get(self._stem(reference), [])
+        stem = self._stem(reference)
+        spellings = stem, self._stem(unquote(reference)), self._stem(_UPLOAD_PREFIX.sub("", stem))
+        found = next(filter(None, map(self._by_stem.get, spellings)), [])
         own_split = split or names.only_split_named(table_name) or _split_of(table_path)
         if own_split:
             found = [path for path in found if _split_of(path) in (own_split, None)] or (
@@ -42,6 +44,7 @@ class FileIndex:
             lambda path: f"/{path.casefold()}".endswith(f"/{reference}"),
             lambda path: f"/{path.casefold()}".endswith(ending),
             lambda path: f"{ending}." in f"/{path.casefold()}",
+            lambda path: not any(map(names.is_annotation, path.split("/")[:-1])),
             lambda path: path.startswith(f"{beside}/"),
             lambda path: _split_of(path) == (own_split or "train"),
         ):
@@ -62,61 +65,97 @@ class FileIndex:
 
 
 def _split_of(path: str) -> Split | None:
-    folders = reversed(path.split("/")[:-1])
+    return _split_of_folder(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=4096)
+def _split_of_folder(path: str) -> Split | None:
+    folders = reversed(path.split("/"))
     return next((names.split_named(f) for f in folders if names.is_plain_split(f)), None)
 
 
-@dataclass
-class LabelTable:
-    """What one table says. `problem` is raised only if its labels turn out to be needed."""
+@dataclass(frozen=True)
+class Table:
+    """A table whose rows name images."""
 
-    rows: int
-    labels: dict[str, str] = field(default_factory=dict)
-    splits: dict[str, Split] = field(default_factory=dict)
-    unmatched: list[tuple[str, str]] = field(default_factory=list)
-    says_labels: bool = False
-    """Whether its header or its values show that it holds labels, and not other facts."""
-    holds_other_facts: bool = False
-    """Whether what it took for labels gave way to another table's."""
-    problem: DatasetError | None = None
+    path: str
+    file_column: str
+    columns: dict[str, Column]
+    """All the others, by title in lower case."""
+    images: list[str | None]
+    """Each row's, or None if it names no single image."""
+    unmatched: list[tuple[str, str]]
+    split: Split | None
+    """What the table's own name or folder says."""
+
+    def column(self, title: str | None) -> Column | None:
+        return self.columns.get(title.casefold()) if title else None
+
+    def labels(self, column: Column) -> dict[str, list[str]]:
+        """Each image's distinct labels, from all the rows that name it."""
+        found: dict[str, list[str]] = {}
+        for image, labels in zip(self.images, column.labels, strict=True):
+            for label in labels if image else ():
+                own = found.setdefault(str(image), [])
+                if names.class_key(label) not in map(names.class_key, own):
+                    own.append(label)
+        return found
 
 
-def read_labels(path: str, rows: Cells, index: FileIndex) -> LabelTable | None:
-    """Read a table that lists image files; None if it lists none."""
-    is_dummy = names.is_answer_template(path.rpartition("/")[2])
-    if not rows or is_dummy or index.has_sidecar(path):
+def read_table(path: str, rows: Cells, index: FileIndex, file_title: str | None) -> Table | None:
+    """None unless some column names image files."""
+    if not rows or names.is_answer_template(path.rpartition("/")[2]) or index.has_sidecar(path):
         return None
+    if (position := _file_column(path, rows, index, file_title)) is None:
+        return None
+    header, body = _split_header(rows, position, path, index)
+    columns = [
+        Column(title or f"Column {number}", cells)
+        for number, (title, cells) in enumerate(
+            zip(header, zip(*body, strict=True), strict=True), 1
+        )
+    ]
+    files = columns.pop(position)
+    if joined := one_hot([c for c in columns if not c.title.startswith("Column ")]):
+        columns.append(joined)
+    words = next((c.split_words for c in columns if c.holds_splits), [""] * len(body))
+    images: list[str | None] = []
+    unmatched = []
+    for reference, word in zip(files.cells, words, strict=True):
+        found = index.find(reference, path, names.split_named(word))
+        images.append(found[0] if len(found) == 1 else None)
+        if len(found) != 1:
+            reason = "several images have that name" if found else "there is no such image"
+            unmatched.append((reference, f"'{path}' lists it, but {reason}."))
+    by_title: dict[str, Column] = {}
+    for number, column in enumerate(columns, 1):
+        title = f"{column.title} {number}" if column.title.casefold() in by_title else column.title
+        by_title[title.casefold()] = Column(title, column.cells)
+    split = names.only_split_named(path.rpartition("/")[2])
+    if not any(_split_of(image) for image in images if image):
+        split = split or _split_of(path)  # As in `lists/test/files.txt`.
+    return Table(path, files.title, by_title, images, unmatched, split)
+
+
+def _file_column(path: str, rows: Cells, index: FileIndex, title: str | None) -> int | None:
     sample = rows[:: max(1, len(rows) // 200)]
 
     def evidence(column: int) -> tuple[int, float, bool]:
         cells = {row[column] for row in sample if index.find(row[column], path)}
         # A row counter matches `1.jpg` and `2.jpg` by accident, so any fair rival beats it.
-        weight = 0.7 if _counts_up([row[column] for row in rows]) else 1
+        weight = 0.7 if cells and _counts_up([row[column] for row in rows]) else 1
         is_titled = bool(names.words(rows[0][column]))
         return sum(map(has_image_suffix, cells)), weight * len(cells), is_titled
 
-    titled = [c for c in range(len(rows[0])) if all(evidence(c)[1:])]
-    is_counter = titled and not rows[0][0] and not evidence(0)[0]
-    file_column = max(range(1 if is_counter else 0, len(rows[0])), key=evidence)
-    if evidence(file_column)[1] == 0:
-        return None
-    header, body = _split_header(rows, file_column, path, index)
-    columns = [Column(*pair) for pair in zip(header, zip(*body, strict=True), strict=True)]
-    files = columns.pop(file_column).cells
-    splits: Sequence[str] = [""] * len(body)
-    if split_column := next(filter(_holds_splits, columns), None):
-        splits = _with_training(columns.pop(columns.index(split_column)).cells)
-    table = LabelTable(rows=len(body))
-    try:
-        labels, table.says_labels = labels_by_row(path, columns, len(body), index.folders)
-        for reference, row_labels, split in zip(files, labels, splits, strict=True):
-            if split and not names.split_named(split):
-                table.unmatched.append((reference, f"'{path}' gives it the split '{split}'."))
-            else:
-                _add_row(table, path, reference, row_labels, names.split_named(split), index)
-    except DatasetError as problem:
-        table.problem = problem
-    return table
+    scores = {column: evidence(column) for column in range(len(rows[0]))}
+    scores = {column: score for column, score in scores.items() if score[1]}
+    for column in scores:
+        titles = (f"column {column + 1}", *(row[column].casefold() for row in rows[:10]))
+        if title and title.casefold() in titles:
+            return column
+    if 0 in scores and not rows[0][0] and not scores[0][0] and any(s[2] for s in scores.values()):
+        del scores[0]  # The untitled index that pandas writes.
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -124,55 +163,13 @@ def _counts_up(cells: list[str]) -> bool:
     return any(numbers == [str(n + first) for n in range(len(numbers))] for first in (0, 1))
 
 
-def _holds_splits(column: Column) -> bool:
-    values = set(column.cells) - {""}
-    if column.title.casefold() in _SPLIT_TITLES and any(map(names.split_named, values)):
-        return True
-    return bool(values) and all(map(names.is_plain_split, values))
-
-
-def _with_training(splits: Sequence[str]) -> Sequence[str]:
-    """If no row is said to be for training, the commonest other word means that, as `fit` does."""
-    unknown = Counter(cell for cell in splits if cell and not names.split_named(cell))
-    if not unknown or "train" in map(names.split_named, set(splits)):
-        return splits
-    [(word, _)] = unknown.most_common(1)
-    return ["train" if cell == word else cell for cell in splits]
-
-
-def _add_row(
-    table: LabelTable,
-    path: str,
-    reference: str,
-    labels: list[str],
-    split: Split | None,
-    index: FileIndex,
-) -> None:
-    found = index.find(reference, path, split)
-    if len(found) != 1:
-        reason = "several images have that name" if found else "there is no such image"
-        table.unmatched.append((reference, f"'{path}' lists it, but {reason}."))
-        return
-    [image] = found
-    labels = labels + ([table.labels[image]] if image in table.labels else [])
-    if len(set(map(names.class_key, labels))) > 1:
-        raise DatasetError(
-            f"'{path}' gives '{reference}' several labels ({', '.join(labels)}). "
-            "A classifier learns one label for each image: keep one."
-        )
-    if labels:
-        table.labels[image] = labels[0]
-    by_folder = None if _split_of(image) else _split_of(path)  # As in `lists/test/files.txt`.
-    if split := split or names.only_split_named(path.rpartition("/")[2]) or by_folder:
-        table.splits[image] = split
-
-
 def _split_header(rows: Cells, column: int, path: str, index: FileIndex) -> tuple[list[str], Cells]:
     """Drop title rows. The header is the last row above the data that names no file."""
     start = next(n for n, row in enumerate(rows) if index.find(row[column], path))
     while start and _looks_like_file(rows[start - 1][column], rows[start][column]):
         start -= 1
-    header = rows[start - 1] if start else [""] * len(rows[0])
+    has_header = start and not rows[start - 1][0].startswith("#")
+    header = rows[start - 1] if has_header else [""] * len(rows[0])
     return header, [row for row in rows[start:] if row[column] and row != header]
 
 

@@ -1,64 +1,120 @@
-"""Turn a separated text file, or JSON, into rows of cells."""
+"""Turn separated text, JSON or a workbook into rows of cells."""
 
 import csv
 import io
 import json
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from classifier.data.sources.encoding import to_text
 
 Cells = list[list[str]]
 
-_JSON_SUFFIXES = (".json", ".jsonl")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES)
+_JSON_SUFFIXES = (".json", ".jsonl", ".labels")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_JSON_SUFFIXES, *_WORKBOOK_SUFFIXES)
+_SEPARATORS = [",", ";", "\t", "|", " "]
 _MAX_FIELDS = 1100  # Enough for a column for each class.
 
 
-def parse(path: str, content: bytes) -> Cells:
-    """The non-blank rows of a table, trimmed and of equal length; none if it isn't a table."""
+def parse(path: str, content: bytes) -> dict[str, Cells]:
+    """A file's tables by name. One that can't be read has no rows."""
     try:
+        if path.lower().endswith(_WORKBOOK_SUFFIXES):
+            return _sheets(path, content)
         if path.lower().endswith(_JSON_SUFFIXES):
-            rows = _json_rows(path, to_text(content))
-        else:
-            rows = _separated_rows(to_text(content))
+            return {path: tidy(_json_rows(path, to_text(content)))}
+        return {path: tidy(_separated_rows(to_text(content)))}
     except (csv.Error, ValueError, RecursionError):
-        return []
-    rows = [[unicodedata.normalize("NFC", cell.strip()) for cell in row] for row in rows]
-    width = max(map(len, rows), default=0)
-    return [row + [""] * (width - len(row)) for row in rows if any(row)]
+        return {path: []}
+
+
+def tidy(rows: Iterable[Sequence[object]]) -> Cells:
+    """The rows that aren't blank, as trimmed text and of equal length."""
+    cells = [[_as_cell(value) for value in row[:_MAX_FIELDS]] for row in rows]
+    width = max(map(len, cells), default=0)
+    return [row + [""] * (width - len(row)) for row in cells if any(row)]
+
+
+def separator_of(lines: Sequence[str]) -> str:
+    import clevercsv  # Most datasets have no table, and need not wait for it.
+
+    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _as_cell(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # A workbook stores every number as a float.
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
 def _separated_rows(text: str) -> Cells:
     lines = [line for line in text.splitlines() if line.strip()]
     # The separator is judged from the rows at the end, where no title can mislead.
-    sample = "\n".join(lines[len(lines) // 2 :][-50:])
-    try:
-        separator = csv.Sniffer().sniff(sample, ",;\t| ").delimiter
-    except csv.Error:
-        separator = ","
+    separator = separator_of(lines[len(lines) // 2 :][-50:])
     return list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
 
 
-def _json_rows(path: str, text: str) -> Cells:
+def _sheets(path: str, content: bytes) -> dict[str, Cells]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            name: tidy(book.get_sheet_by_name(name, load_merged_cells=False).to_python())
+            for name in book.sheet_names
+        }
+    except CalamineError as error:
+        raise ValueError from error
+    filled = {f"{path} ({name})": rows for name, rows in sheets.items() if rows}
+    return filled if len(filled) > 1 else {path: next(iter(filled.values()), [])}
+
+
+def _json_rows(path: str, text: str) -> list[list[Any]]:
     """A record or a list for each row, or one mapping such as file name to label."""
     if path.lower().endswith(".jsonl"):
         found = [json.loads(line) for line in text.splitlines() if line.strip()]
     else:
         found = json.loads(text)
     if isinstance(found, dict):
-        return [[key, _cell(value)] for key, value in found.items()]
+        lists = [value for value in found.values() if isinstance(value, list)]
+        if len(lists) == 1 and len(found) < len(lists[0]):
+            found = lists[0]  # The records, beside a version number or a title.
+        elif all(isinstance(value, dict) for value in found.values()):
+            found = [{"file": key} | value for key, value in found.items()]
+        else:
+            return [[key, _joined([v for _, v in _leaves(value)])] for key, value in found.items()]
     if not isinstance(found, list):
         return []
     if not all(isinstance(record, dict) for record in found):
-        return [list(map(_cell, row[:_MAX_FIELDS])) for row in found if isinstance(row, list)]
-    header = list(dict.fromkeys(key for record in found for key in record))[:_MAX_FIELDS]
-    return [header, *([_cell(record.get(key)) for key in header] for record in found)]
+        return [row for row in found if isinstance(row, list)]
+    records = list(map(_flattened, found))
+    header = list(dict.fromkeys(title for record in records for title in record))[:_MAX_FIELDS]
+    return [header, *([record.get(title) for title in header] for record in records)]
 
 
-def _cell(value: Any) -> str:
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """Nested fields become columns, such as `annotations.result.value.choices`."""
+    values = defaultdict(list)
+    for title, value in _leaves(record):
+        values[title].append(value)
+    return {title: _joined(found) for title, found in values.items()}
+
+
+def _leaves(value: Any, title: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
-        return _cell(value.get("label", value.get("name")))
-    if isinstance(value, list):
-        return str(list(map(_cell, value)))
-    return "" if value is None else str(value)
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{title}.{key}" if title else key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _leaves(inner, title)
+    elif value is not None:
+        yield title, value
+
+
+def _joined(values: list[Any]) -> Any:
+    distinct = list(dict.fromkeys(values))
+    return str(distinct) if len(distinct) > 1 else next(iter(distinct), None)

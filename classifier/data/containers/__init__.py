@@ -1,0 +1,1 @@
+"""Files that hold many pictures together with their labels."""
