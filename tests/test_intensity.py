@@ -93,6 +93,7 @@ def test_a_dataset_stored_without_levels_gets_one_scale_and_its_runs_keep_theirs
 def test_a_model_learns_intensity_and_applies_its_scale_everywhere(tmp_path):
     folder = write_intensities(tmp_path / "scans")
     dataset = classifier.load_dataset(folder)
+    assert set(brightest(dataset)) == {56, 224}
     run = train_here(dataset, **QUICK)
     assert (run.model.input.scale, run.validation_accuracy) == (TWELVE_BITS, 1)
 

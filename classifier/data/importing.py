@@ -25,6 +25,7 @@ from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
 from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan
+from classifier.data.store.scaling import rescale
 
 
 def inspect(source: Source, choices: Choices, progress: Progress = no_progress) -> Layout:
@@ -111,9 +112,11 @@ class StagedImport:
         self._committing = threading.Lock()
         self._dataset: Dataset | None = None
         try:
-            listing, self._records = intake.copy_source(
+            listing, records = intake.copy_source(
                 unpack(source), workspace, self.pack, {}, progress
             )
+            scaled = rescale(list(records.values()), self.pack, progress)
+            self._records = dict(zip(records, scaled, strict=True))
             self.reader = Reader(listing)
         except BaseException:
             self.discard()
@@ -146,6 +149,7 @@ class StagedImport:
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
             label, split = layout.placed.get(path, (None, None))
             images.append(replace(records[path], id=number, label=label, source_split=split))
+        images = rescale(images, self.pack, progress)  # Skipped files have no say in the scale.
         images = mark_duplicates(images, self.pack, progress)
         images = splits.assign(mark_clips(images, self.pack), plan)
         empty = sorted(set(layout.classes) - {label for label, _ in layout.placed.values()})

@@ -11,13 +11,12 @@ from classifier.core.images import Decoded, Pixels, to_pixels
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data.checks import quality
-from classifier.data.checks.fingerprints import FINGERPRINT
 from classifier.data.layout.listing import Listing, Skipped
 from classifier.data.sources import table_files, unread_formats
 from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import is_worth_reading, read_images
 from classifier.data.store.pack import Pack, digest_of
-from classifier.data.store.pixels import pixel_cache
+from classifier.data.store.pixels import FINGERPRINT, fingerprint_cache
 from classifier.data.store.records import ImageRecord
 
 Description = TypeVar("Description")
@@ -48,9 +47,9 @@ def copy_source(
         pack.keep_reduced(digest, decoded.picture, len(content))
         measured = quality.measure(decoded.picture, fingerprint)
         facts = len(content), decoded.width, decoded.height, decoded.mode, measured
-        return ImageRecord(0, "", digest, 0, *facts), fingerprint
+        return ImageRecord(0, "", digest, 0, *facts, levels=decoded.levels), fingerprint
 
-    with pack.path.open("ab") as stream, pixel_cache(pack, FINGERPRINT).appending() as remember:
+    with pack.path.open("ab") as stream, fingerprint_cache(pack).appending() as remember:
 
         def store(path: str, content: bytes, described: tuple[ImageRecord, Pixels]) -> None:
             record, fingerprint = described
