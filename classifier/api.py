@@ -1,9 +1,10 @@
 """The verbs that Python programs and the command line use."""
 
 import time
+import warnings
 from typing import TYPE_CHECKING, Any, Unpack
 
-from classifier.core.errors import DatasetError, RunError
+from classifier.core.errors import DatasetChangedWarning, DatasetError, RunError
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.data import importing, lookup
@@ -27,7 +28,7 @@ from classifier.models import presets
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import BASES
 from classifier.runs import projects
-from classifier.runs.examples import training_data
+from classifier.runs.examples import outdated_notice, training_data
 from classifier.runs.run import Run, open_run
 from classifier.runs.run import list_runs as _list_runs
 
@@ -117,8 +118,14 @@ def resume(
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
 ) -> Run:
-    """Train a finished, stopped or interrupted run for more epochs, and wait for it."""
+    """Train a finished, stopped or interrupted run for more epochs, and wait for it.
+
+    It goes on with the images that it began with, and warns if its dataset has changed since.
+    """
     run = _run(run, workspace)
+    if notice := outdated_notice(run, run.dataset()):
+        again = f"classifier.train({run.info.dataset_id!r}, {run.info.preset!r}, ...)"
+        warnings.warn(f"{notice} Call {again}.", DatasetChangedWarning, stacklevel=2)
     with LocalLauncher() as launcher:
         launcher.warm(run.settings.trains_on_tensorflow)
         queue.resume(run, epochs)

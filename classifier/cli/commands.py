@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import astuple
@@ -12,7 +13,7 @@ from classifier.cli import dataset_commands
 from classifier.cli.arguments import KNOBS
 from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import Output, ProgressBars, printable, table
-from classifier.core.errors import ExportError, ImageError
+from classifier.core.errors import DatasetChangedWarning, ExportError, ImageError
 from classifier.core.text import count
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
@@ -22,6 +23,7 @@ from classifier.data.store.dataset import Dataset
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
+from classifier.runs.examples import outdated_notice
 from classifier.runs.run import runs_on, unopened_runs
 
 
@@ -84,7 +86,12 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _continue(arguments: Namespace, progress: Progress) -> Output:
-    return _describe(api.resume(api.load_run(arguments.run), arguments.epochs, progress=progress))
+    run = api.load_run(arguments.run)
+    if notice := outdated_notice(run, run.dataset()):
+        again = f"cnn-workbench train {run.info.dataset_id} --preset {run.info.preset}"
+        print(printable(f"{notice} Run '{again}', with any settings."), file=sys.stderr)
+    with warnings.catch_warnings(action="ignore", category=DatasetChangedWarning):
+        return _describe(api.resume(run, arguments.epochs, progress=progress))
 
 
 def _describe(run: api.Run) -> Output:

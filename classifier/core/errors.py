@@ -45,6 +45,10 @@ class NewerFormatError(StorageError):
     """Something was stored by a later version."""
 
 
+class DatasetChangedWarning(UserWarning):
+    """A run is continued on its own images, which are no longer its dataset's."""
+
+
 def explain(error: WorkbenchError | OSError) -> str:
     if isinstance(error, WorkbenchError):
         return str(error)

@@ -44,7 +44,8 @@ def load(
                 f"'{dataset.name}' has its labels already. To read them another way, name its "
                 "folder or archive."
             )
-        if split_options:
+        # Giving the same options again asks for no new split.
+        if dataset.contents.plan.changed(split_options) != dataset.contents.plan:
             Editor(dataset).resplit(**split_options)
         return dataset
     plan = SplitPlan().changed(split_options)

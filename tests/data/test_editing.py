@@ -10,6 +10,7 @@ from classifier.data.sources.opening import open_uploads
 from classifier.data.store import bursts
 from classifier.data.store.editing import Editor
 from tests.builders import copy_of, encoded, noise
+from tests.test_cli import cli
 
 
 def add(dataset, label, names, **other_files):
@@ -134,10 +135,20 @@ def test_a_run_keeps_its_images_and_labels_through_later_edits(trained, workspac
     editor.exclude(dataset.images("validation"))
     editor.rename_class("cross", "disc")
     editor.resplit(validation_share=0.5)
-    run = classifier.resume(classifier.load_run(run.id), 1)
+    with pytest.warns(UserWarning, match="has changed since this run began.* train again"):
+        run = classifier.resume(classifier.load_run(run.id), 1)
     assert (run.examples, run.classes) == (examples, ["cross", "disc", "frame"])
     assert run.history.curve("validation", whole=True)[-1].images == 24
     assert run.validation_accuracy >= trained.validation_accuracy
+
+
+def test_the_continue_command_says_once_that_the_dataset_has_changed(trained, workspace):
+    run = copy_of(trained, workspace)
+    dataset = run.dataset()
+    Editor(dataset).exclude(dataset.images("train")[:1])
+    result = cli("continue", run.id, "--epochs", 1)
+    assert (result.returncode, result.stderr.count("has changed since")) == (0, 1)
+    assert f"cnn-workbench train {dataset.id} --preset cnn" in result.stderr
 
 
 def test_a_tiny_burst_does_not_become_all_of_validation(workspace):

@@ -156,6 +156,7 @@ def test_no_edit_moves_another_image(shapes):
     some = [*shapes.images("validation")[:6], *shapes.images("train")[:9]]
     editor.exclude(some)
     assert shapes.counts["validation"].total() == 18
+    classifier.load_dataset(shapes.id, validation_share=0.2)
     editor.restore(some)
     editor.relabel(some, "frame")
     editor.rename_class("cross", "disc")
