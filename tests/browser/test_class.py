@@ -9,6 +9,7 @@ import classifier
 from benchmarks import harness
 from benchmarks.harness import choose, enter, field, open_tab, press, settle
 from classifier.classroom.room import Room
+from classifier.core import quotas
 from classifier.data.store.dataset import list_datasets
 from tests.browser.conftest import TIMEOUT
 from tests.browser.test_editing import pictures
@@ -107,3 +108,16 @@ def test_a_lesson_from_handing_out_to_ending_with_students_kept_apart(visit, sha
     expect(ben.get_by_text(re.compile("This class has ended"))).to_be_visible()
     assert (ben.request.get("/").status, workspace.guests()) == (403, [])
     assert [dataset.name for dataset in list_datasets(workspace)] == ["shapes"]
+
+
+def test_the_count_of_students_refreshes_and_a_refused_upload_says_why(visit, workspace):
+    secrets = Room(workspace).secrets
+    quotas.Quotas(upload_mb=1).write(quotas.quotas_file(workspace))
+    teacher = visit(f"/teach/{secrets.teacher}")
+    expect(teacher.get_by_text("0 students so far")).to_be_visible()
+    ann = visit(f"/join/{secrets.code}")
+    expect(teacher.get_by_text("1 student so far")).to_be_visible()
+    archive = {"name": "big.zip", "mimeType": "application/zip", "buffer": bytes(2 * 2**20)}
+    ann.locator("input[type=file]").first.set_input_files(archive)
+    reason = ann.get_by_role("alert").filter(has_text="or smaller")
+    assert reason.bounding_box()["width"] > 100  # Streamlit shrinks it to one pixel.

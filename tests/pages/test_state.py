@@ -40,3 +40,9 @@ def test_a_refresh_keeps_the_compared_runs(visit, runs, kept):
     app = visit("evaluate", **app.query_params)
     assert labelled(app.multiselect, "Runs").value == ids
     assert "Pick two or more runs" in text_of(app)
+
+
+def test_a_refresh_keeps_the_export_format(visit, runs):
+    app = visit("export")
+    labelled(app.radio, "Format").set_value("tfjs").run()
+    assert labelled(visit("export", **app.query_params).radio, "Format").value == "tfjs"

@@ -10,18 +10,21 @@ from classifier.exporting.formats import FORMATS
 from classifier.runs import projects
 from classifier.runs.run import Run
 from ui import session
+from ui.export.state import FORMAT
 from ui.server import lifespan
 from ui.widgets import downloads, errors
 
 
 def model(run: Run) -> None:
     with st.card("The model", icon=":material/deployed_code:", height="content"):
-        name = st.radio(
+        name = FORMAT.get() if FORMAT.get() in FORMATS else next(iter(FORMATS))
+        st.radio(
             "Format",
             FORMATS,
             format_func=lambda name: FORMATS[name].title,
             captions=[each.purpose for each in FORMATS.values()],
             label_visibility="collapsed",
+            **session.bind("format", name, FORMAT.set),
         )
         if export := exports.existing(run, name):
             st.success(export.check.describe(), icon=":material/verified:")

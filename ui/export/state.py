@@ -1,0 +1,5 @@
+"""What the Export page remembers."""
+
+from ui import session
+
+FORMAT = session.Parameter("format")
