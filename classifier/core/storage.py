@@ -30,14 +30,24 @@ def retry_on_windows(change: Callable[[], object]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block succeeds."""
-    scratch = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
+    scratch = scratch or path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
         retry_on_windows(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a place for a result now, and not after all the work."""
+    if path.is_dir():
+        raise StorageError(f"'{path}' is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise StorageError(f"There is no folder '{path.parent}'. Make it, or name another place.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise StorageError(f"'{path}' can't be written. Check its permissions.")
 
 
 def link_or_copy(source: Path, target: Path) -> None:

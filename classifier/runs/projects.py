@@ -17,6 +17,8 @@ from classifier.data import importing
 from classifier.data.sources.project_file import INDEX, SUFFIX, is_project
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset
 from classifier.data.store.records import About, Contents
+from classifier.models.layers import check_memory
+from classifier.models.pretrained.catalog import BASES
 from classifier.runs.records import Examples, Manifest, Outcome, RunInfo
 from classifier.runs.run import Run, RunFiles, list_runs, runs_on
 
@@ -39,8 +41,16 @@ def save(dataset: Dataset, path: Path, progress: Progress) -> None:
     if path.exists() and not (path.is_file() and is_project(path)):
         raise StorageError(f"'{path}' exists, and is not a project file. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch, scratch.open("wb") as stream:
-        write(dataset, stream, progress)
+    # It is assembled in the data folder, which clears up after a killed process. The last step is
+    # a rename, or on another disk a copy under a plain name that the next save replaces.
+    folder = dataset.workspace.new_scratch()
+    try:
+        with (folder / "project").open("wb") as stream:
+            write(dataset, stream, progress)
+        with replacing(path, path.with_name(f"{path.name}.partial")) as beside:
+            shutil.move(folder / "project", beside)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
@@ -82,6 +92,7 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
         try:
             _unpack(workspace, name, stream, folder, progress)
             about, contents, runs = _read(folder)
+            _check_models(workspace, name, runs)
         except NewerFormatError:
             raise DatasetError(
                 f"'{name}' was saved by a newer CNN Workbench. Upgrade to open it."
@@ -90,7 +101,9 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
             zipfile.BadZipFile,
             zlib.error,
             EOFError,
-            KeyError,
+            LookupError,
+            TypeError,
+            ZeroDivisionError,
             StorageError,
             RuntimeError,
         ) as error:
@@ -165,6 +178,21 @@ def _unpack(
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 link_or_copy(folder / member, folder / path)
             progress("Opening the project", done, len(files))
+
+
+def _check_models(workspace: Workspace, name: str, runs: dict[Path, RunInfo]) -> None:
+    for folder, info in runs.items():
+        model = info.model
+        # Bases are shared by name, and a description says what to download.
+        if any(BASES.get(base.name) != base for base in model.bases):
+            raise DatasetError(f"'{name}' uses a base that this CNN Workbench lacks. Upgrade it.")
+        if model.architecture.input_shape != model.input.shape or not model.architecture.sizes:
+            raise zipfile.BadZipFile
+        if workspace.is_guest:
+            check_memory(model.architecture, batch_size=1)
+            # TensorFlow treats a model file as code. It is made again from the weights when needed.
+            for body in folder.glob("*.tflite"):
+                body.unlink()
 
 
 def _read(folder: Path) -> tuple[About, Contents, dict[Path, RunInfo]]:
