@@ -21,7 +21,7 @@ from classifier.evaluation import comparison, label_check, report
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.image_map import image_map
 from classifier.inference import inside
-from classifier.inference.calibration import fit_temperature
+from classifier.inference.calibration import calibrate
 from classifier.inference.predictions import predictions_csv
 from classifier.inference.predictor import Predictor
 from classifier.jobs import queue
@@ -67,6 +67,7 @@ def test_figures_agree_with_scikit_learn_on_the_predictions(poor, workspace, thr
     assert run.test_accuracy == result.accuracy
     wilson = binomtest(80 - len(result.mistakes), 80).proportion_ci(method="wilson")
     assert result.interval == pytest.approx(tuple(wilson))
+    assert result.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(real, said))
     assert result.confusion.tolist() == metrics.confusion_matrix(real, said).tolist()
     assert len(result.cell(0, 1)) == result.confusion[0, 1]
     theirs = metrics.classification_report(real, said, output_dict=True, zero_division=0)
@@ -111,6 +112,8 @@ def test_the_report_is_self_contained_and_names_stay_text(poor, workspace):
     sources = re.findall(r'(?:src|href)="(.{11})', page)
     assert sources == ["data:image/"] * min(len(result.mistakes), 24)
     assert page.count("<polyline") == 4
+    assert f"{result.curves.roc_auc:.3f}" in page
+    assert f"{100 * result.calibration_error:.1f} points" in page
     run.dataset().delete()
     assert "Most confident mistakes" in report.as_html(run, classifier.evaluate(run))
 
@@ -120,7 +123,7 @@ def kinds(run):
 
 
 def test_advice_on_runs_made_to_show_each_fault(poor, trained, tmp_path):
-    assert kinds(trained) == ["little-validation"]
+    assert kinds(trained) == []  # With 24 validation images, it is not praised.
     static = classifier.load_dataset(write(tmp_path / "static", in_folders("a", "b", count=130)))
     memorised = train_here(static, "tiny", epochs=15, learning_rate=0.005, shift=0.01)
     assert kinds(memorised) == ["overfitting"]
@@ -255,5 +258,5 @@ def test_calibration_undoes_a_known_distortion(excess):
     random = np.random.default_rng(0)
     logits = random.normal(0, 2, (4000, 4)).astype("f")
     labels = random.multinomial(1, softmax(logits.astype(float))).argmax(axis=1)
-    assert fit_temperature(logits * excess, labels) == pytest.approx(excess, rel=0.08)
-    assert fit_temperature(logits[:49] * excess, labels[:49]) == 1
+    assert calibrate(logits * excess, labels).temperature == pytest.approx(excess, rel=0.08)
+    assert calibrate(logits[:49] * excess, labels[:49]).temperature == 1

@@ -15,7 +15,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from classifier.core.quotas import quotas_of
-from classifier.core.text import percent
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
@@ -197,7 +196,7 @@ def trained_runs(or_training: bool = False) -> list[Run]:
 
 def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:
     """The chosen run, or the key of one of the `others`."""
-    names = {run.id: _title(run) for run in choices} | dict(others)
+    names = {run.id: run_title(run) for run in choices} | dict(others)
     key = RUN.get() if RUN.get() in names else next(iter(names))
     menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed", width=400)
     return next((run for run in choices if run.id == key), key)
@@ -209,13 +208,11 @@ def run_picker(choices: Sequence[Run]) -> Run:
     return run
 
 
-def _title(run: Run) -> str:
+def run_title(run: Run) -> str:
     if run.is_damaged:
         return f"{run.name} · damaged"
-    accuracy = run.validation_accuracy
-    return (
-        f"{run.name} · {'training' if accuracy is None else f'{percent(accuracy)} on validation'}"
-    )
+    score = run.scores.get("validation")
+    return f"{run.name} · {score.brief('validation') if score else 'training'}"
 
 
 def menu(

@@ -14,7 +14,8 @@ from classifier.cli.arguments import KNOBS
 from classifier.cli.settings_file import read_settings
 from classifier.cli.terminal import Output, ProgressBars, printable, table
 from classifier.core.errors import DatasetChangedWarning, ExportError, ImageError
-from classifier.core.text import count
+from classifier.core.storage import check_writable
+from classifier.core.text import count, duration, percent
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import lookup
@@ -96,12 +97,20 @@ def _continue(arguments: Namespace, progress: Progress) -> Output:
 
 def _describe(run: api.Run) -> Output:
     summary = run.summary()
-    shown = summary | {"seconds": round(summary["seconds"])}
-    rows = [[key.replace("_", " "), _shown(value)] for key, value in shown.items()]
-    return summary, table(rows)
+    rows = [[key, summary[key]] for key in ("run", "name", "dataset", "preset", "state", "epochs")]
+    rows += [["parameters", f"{summary['parameters']:,}"], ["time", duration(summary["seconds"])]]
+    warnings = []
+    for split, score in run.scores.items():
+        low, high = map(percent, score.headline_interval)
+        figure = f"{percent(score.headline)} on {count(score.total, 'image')} ({low} to {high})"
+        rows.append([f"{split} {score.measure}", figure])
+        warnings += [printable(f"Warning, {split}: {warning}") for warning in score.warnings]
+    return summary, "\n".join([table(rows), *warnings])
 
 
 def _predict(arguments: Namespace, progress: Progress) -> Output:
+    if arguments.csv:
+        check_writable(arguments.csv)
     predictions = api.predict(arguments.run, *arguments.paths, progress=progress)
     if not predictions:
         raise ImageError("No images were found there. Name image files, a folder or an archive.")
@@ -112,7 +121,7 @@ def _predict(arguments: Namespace, progress: Progress) -> Output:
             p.path,
             _shown(p.confidence),
             p.label or f"error: {p.error}",
-            "(unfamiliar)" * p.unfamiliar,
+            "(unfamiliar)" if p.unfamiliar else "",
         ]
         for p in predictions
     )
@@ -123,6 +132,8 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
     from classifier.evaluation import advice, report
 
     run = api.load_run(arguments.run)
+    if arguments.report:
+        check_writable(arguments.report)
     result = api.evaluate(
         run,
         arguments.data,
@@ -133,9 +144,12 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
     if arguments.report:
         arguments.report.write_text(report.as_html(run, result), encoding="utf-8")
     rows = [[name, *map(_shown, astuple(score))] for name, score in result.per_class.items()]
-    readings = [f"{each.reading} {each.remedy}".strip() for each in advice.read_curves(run)]
+    readings = [
+        f"{each.reading} {each.remedy}".strip() for each in advice.read_curves(run, result.score)
+    ]
     lines = [
         *map(printable, result.describe()),
+        *(printable(f"Warning: {warning}") for warning in result.warnings),
         table([["class", "precision", "recall", "F1", "images"], *rows]),
         *readings,
     ]
@@ -175,14 +189,18 @@ def _fetch(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _runs(arguments: Namespace, progress: Progress) -> Output:
-    summaries = [run.summary() for run in api.list_runs()]
+    runs = api.list_runs()
+    summaries = [run.summary() for run in runs]
     for problem in unopened_runs(Workspace.default()):
         print(printable(problem), file=sys.stderr)
     if not summaries:
         return [], "No runs yet. Try: cnn-workbench train fashion-mnist --preset tiny"
-    keys = ("run", "name", "state", "epochs", "validation_accuracy", "test_accuracy")
-    rows = [[_shown(summary[key]) for key in keys] for summary in summaries]
-    return summaries, table([[key.removesuffix("_accuracy") for key in keys], *rows])
+    rows = [["run", "name", "state", "epochs", "validation accuracy", "test accuracy"]]
+    for run, summary in zip(runs, summaries, strict=True):
+        scores = {} if summary["state"] == "damaged" else run.scores
+        briefs = (scores[s].brief() if s in scores else "-" for s in ("validation", "test"))
+        rows.append([run.id, run.name, summary["state"], str(summary["epochs"] or "-"), *briefs])
+    return summaries, table(rows)
 
 
 def _shown(value: object) -> object:

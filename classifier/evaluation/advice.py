@@ -4,13 +4,12 @@ import math
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from classifier.core.text import count
 from classifier.runs.events import Point
 from classifier.runs.run import Run
+from classifier.runs.scores import Score
 
-Kind = Literal["rate-too-high", "overfitting", "underfitting", "little-validation", "healthy"]
+Kind = Literal["rate-too-high", "overfitting", "underfitting", "healthy"]
 
-_FEW_VALIDATION_IMAGES = 50
 _WIDE_GAP = 0.1
 _WELL_LEARNT = 0.8
 
@@ -22,7 +21,8 @@ class Advice(NamedTuple):
     """Names the setting to try, as the form titles it."""
 
 
-def read_curves(run: Run) -> list[Advice]:
+def read_curves(run: Run, shown: Score | None = None) -> list[Advice]:
+    """`shown` is a further score that the reader has in view, which praise must not belie."""
     history, manifest = run.history, run.manifest
     if len(run.model.phases()) > 1 and manifest:  # The outcome tells how fine-tuning ended.
         history.points = [point for point in history.points if point.epoch <= manifest.epoch]
@@ -33,14 +33,9 @@ def read_curves(run: Run) -> list[Advice]:
         found.append(Advice("rate-too-high", reading, "Make the Learning rate ten times smaller."))
     elif validated:
         found.append(_fit(run, trained[-1], validated))
-    if validated and (images := validated[-1].images) < _FEW_VALIDATION_IMAGES:
-        reading = (
-            f"With only {count(images, 'validation image')}, one of them moves the score by "
-            f"{100 / images:.0f} points, so take it as a rough sign."
-        )
-        remedy = "It takes more pictures, or a larger Validation share in the dataset's split."
-        found = [advice for advice in found if advice.kind != "healthy"]
-        found.append(Advice("little-validation", reading, remedy))
+    scores = [*run.scores.values(), *filter(None, [shown])]
+    if not scores or not all(score.deserves_praise for score in scores):
+        return [advice for advice in found if advice.kind != "healthy"]
     return found
 
 
@@ -54,8 +49,10 @@ def _is_unsteady(run: Run, points: list[Point], epochs: list[Point]) -> bool:
 
 def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
     last, lowest = validated[-1], min(validated, key=lambda point: point.loss)
-    gap = trained.accuracy - last.accuracy
-    scores = f"{trained.accuracy:.0%} on its training images and {last.accuracy:.0%} on validation"
+    gap = trained.accuracy - last.headline
+    scores = f"{trained.accuracy:.0%} on its training images and {last.headline:.0%} on validation"
+    if last.balanced_accuracy is not None:
+        scores += " (balanced)"
     if (manifest := run.manifest) and manifest.epoch != last.epoch:
         scores += " in its last epoch"
     turned = last.loss > 1.2 * lowest.loss + 0.05
@@ -69,7 +66,7 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
             f"It is overfitting, or learning its pictures by heart: it scores {scores}.",
             _any_of([*run.settings.against_overfitting(), more]),
         )
-    if max(trained.accuracy, last.accuracy) < _WELL_LEARNT:
+    if max(trained.accuracy, last.headline) < _WELL_LEARNT:
         return Advice(
             "underfitting",
             f"It is underfitting: it has not learnt even what it was shown, scoring {scores}.",

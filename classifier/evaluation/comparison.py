@@ -18,11 +18,24 @@ def titled_settings(settings: Settings) -> dict[str, Any]:
     return found
 
 
+def facts_of(run: Run) -> dict[str, Any]:
+    """Its settings, with the epochs that it really trained for, and its threshold."""
+    facts = titled_settings(run.settings)
+    planned, outcome = run.settings.planned_epochs, run.outcome
+    trained = outcome.epochs if outcome else planned
+    if trained > planned:
+        facts["Epochs"] = f"{trained} (continued from {planned} planned)"
+    elif trained < planned:
+        facts["Epochs"] = f"{trained} (of {planned} planned)"
+    if len(run.classes) == 2:
+        facts["Threshold"] = f"{run.threshold:.0%}"
+    return facts
+
+
 def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
     """Each setting that differs, with every run's value; None where a run has no such setting."""
     each = [
-        {"Dataset": run.info.dataset_name, "Preset": run.info.preset}
-        | titled_settings(run.settings)
+        {"Dataset": run.info.dataset_name, "Preset": run.info.preset} | facts_of(run)
         for run in runs
     ]
     table = {title: [own.get(title) for own in each] for settings in each for title in settings}

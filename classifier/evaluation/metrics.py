@@ -1,20 +1,18 @@
-"""The figures of an exam."""
+"""How a model did on a set of labelled images."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import metrics
 
 from classifier.core.text import count, percent
 from classifier.inference.exams import Exam
 from classifier.runs.examples import labels_of
+from classifier.runs.records import score_of
 from classifier.runs.scores import decide
 
-_Z = 1.959964  # For 95%.
 _CONFIDENCE_BINS = 15
 _LISTED_MISTAKES = 50
 
@@ -53,34 +51,30 @@ class Evaluation:
         self._labels = labels_of(exam.examples)
         self._chosen = decide(exam.probabilities, threshold)
         self._right = self._chosen == self._labels
-        self.images = len(self._labels)
-        self.accuracy = float(self._right.mean())
-        self.baseline = float(np.bincount(self._labels).max() / self.images)
-        """What always guessing the largest class would score."""
-        self.leaked = sum(example.leaked for example in exam.examples)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which holds for few images and near 100%."""
-        n, share = self.images, self.accuracy
-        reach = _Z * sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
-        middle, shrink = share + _Z**2 / (2 * n), 1 + _Z**2 / n
-        return max((middle - reach) / shrink, 0), min((middle + reach) / shrink, 1)
+        self.score = score = score_of(exam.examples, classes, exam.probabilities, threshold)
+        self.images, self.leaked, self.warnings = score.total, score.leaked, score.warnings
+        self.accuracy, self.balanced_accuracy = score.accuracy, score.balanced_accuracy
+        self.interval, self.baseline = score.interval, score.baseline
 
     @cached_property
     def confusion(self) -> NDArray[np.int64]:
         """A row for each real class, and a column for each predicted one."""
-        every = range(len(self.classes))
-        return np.asarray(metrics.confusion_matrix(self._labels, self._chosen, labels=every))
+        size = len(self.classes)
+        cells = np.bincount(size * self._labels + self._chosen, minlength=size**2)
+        return cells.reshape(size, size)
 
     @cached_property
     def per_class(self) -> dict[str, ClassScore]:
-        columns = metrics.precision_recall_fscore_support(
-            self._labels, self._chosen, labels=range(len(self.classes)), zero_division=0
-        )
+        named = self.confusion.sum(axis=0).tolist()
+        tallies = zip(self.classes, self.score.right, self.score.images, named, strict=True)
         return {
-            name: ClassScore(float(precision), float(recall), float(f1), int(images))
-            for name, precision, recall, f1, images in zip(self.classes, *columns, strict=True)
+            name: ClassScore(
+                precision=right / max(predicted, 1),
+                recall=right / max(images, 1),
+                f1=2 * right / max(predicted + images, 1),
+                images=images,
+            )
+            for name, right, images, predicted in tallies
         }
 
     @property
@@ -96,6 +90,8 @@ class Evaluation:
         """Only for two classes, both present."""
         if len(self.classes) != 2 or self.baseline == 1:
             return None
+        from sklearn import metrics  # It takes a second to load.
+
         given = self._labels, self.exam.probabilities[:, 1]
         false_alarms, found, _ = metrics.roc_curve(*given)
         precision, recall, _ = metrics.precision_recall_curve(*given, drop_intermediate=True)
@@ -113,23 +109,27 @@ class Evaluation:
         return self._answers((self._labels == real) & (self._chosen == predicted))
 
     def describe(self) -> list[str]:
-        low, high = map(percent, self.interval)
-        sentences = [
-            f"{percent(self.accuracy)} right on {count(self.images, 'image')} ({self.exam.title}), "
-            f"and with 95% confidence between {low} and {high}. Always guessing the largest class "
-            f"would score {percent(self.baseline)}.",
-            self.exam.meaning,
-        ]
-        if self.leaked:
-            sentences.append(
-                f"But {self.leaked:,} are copies of images that it was made with, which flatters "
-                "it."
+        """The score in sentences, followed by what the images are. `warnings` has the caveats."""
+        score = self.score
+        low, high = map(percent, score.headline_interval)
+        plain = f"{percent(score.accuracy)} right on {count(self.images, 'image')}"
+        if score.is_uneven:
+            first = (
+                "The classes are uneven, so read the balanced accuracy: "
+                f"{percent(score.headline)}, and with 95% confidence between {low} and {high}. "
+                "Guessing would score "
+                f"{percent(score.headline_baseline)}. It got {plain} ({self.exam.title}), where "
+                f"always naming the largest class would get {percent(score.baseline)}."
             )
+        else:
+            first = (
+                f"{plain} ({self.exam.title}), and with 95% confidence between {low} and {high}. "
+                f"Always naming the largest class would score {percent(score.baseline)}."
+            )
+        sentences = [first, self.exam.meaning]
         if self.exam.left_out:
             others = count(self.exam.left_out, "image")
             sentences.append(f"Left out: {others} of classes that the model doesn't have.")
-        if self.threshold != 0.5:
-            sentences.append(f"'{self.classes[1]}' is chosen above {self.threshold:.0%}.")
         return sentences
 
     def summary(self) -> dict[str, Any]:
@@ -143,8 +143,7 @@ class Evaluation:
             "on": self.exam.title,
             "images": self.images,
             "accuracy": self.accuracy,
-            "interval": list(self.interval),
-            "baseline": self.baseline,
+            **self.score.summary(),
             "calibration_error": self.calibration_error,
             "leaked": self.leaked,
             "left_out": self.exam.left_out,

@@ -6,7 +6,7 @@ from classifier.core.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
 from classifier.core.text import setting_text
 from classifier.evaluation import tables
 from classifier.evaluation.advice import read_curves
-from classifier.evaluation.comparison import titled_settings
+from classifier.evaluation.comparison import facts_of
 from classifier.evaluation.metrics import Answer, Evaluation
 from classifier.runs.events import History
 from classifier.runs.run import Run
@@ -18,9 +18,7 @@ _LEFT, _TOP, _WIDTH, _HEIGHT = 45, 25, 340, 190
 
 def as_html(run: Run, result: Evaluation) -> str:
     history, info = run.history, run.info
-    settings = [
-        (title, setting_text(value)) for title, value in titled_settings(run.settings).items()
-    ]
+    settings = [(title, setting_text(value)) for title, value in facts_of(run).items()]
     mistakes = [_mistake(result, answer) for answer in result.mistakes[:_MISTAKES_SHOWN]]
     body = [
         tag("h1", run.name),
@@ -32,10 +30,15 @@ def as_html(run: Run, result: Evaluation) -> str:
         ),
         tag("h2", "Scores"),
         *(tag("p", sentence) for sentence in result.describe()),
+        *(tag("p", tag("b", "Caution: "), warning) for warning in result.warnings),
+        markup.table(("Measure", "Value"), _further_measures(result)),
         tables.per_class(result),
         tag("h2", "Curves"),
         markup.grid((_curves(history, metric) for metric in ("accuracy", "loss")), 320),
-        *(tag("p", f"{advice.reading} {advice.remedy}") for advice in read_curves(run)),
+        *(
+            tag("p", f"{advice.reading} {advice.remedy}")
+            for advice in read_curves(run, result.score)
+        ),
         tag("h2", "Confusion matrix"),
         tables.confusion(result),
         tag("h2", "Most confident mistakes"),
@@ -46,6 +49,14 @@ def as_html(run: Run, result: Evaluation) -> str:
     style = (ASSETS / "markup.css").read_text(encoding="utf-8") + _PAGE_STYLE
     head = Html('<meta charset="utf-8">'), tag("title", run.name), tag("style", Html(style))
     return f"<!doctype html>\n{tag('html', tag('head', *head), tag('body', *body), lang='en')}\n"
+
+
+def _further_measures(result: Evaluation) -> list[tuple[str, str]]:
+    rows = [("Calibration error", f"{100 * result.calibration_error:.1f} points")]
+    if curves := result.curves:
+        rows.append(("Area under the ROC curve", f"{curves.roc_auc:.3f}"))
+        rows.append(("Average precision", f"{curves.average_precision:.3f}"))
+    return rows
 
 
 def _mistake(result: Evaluation, answer: Answer) -> Html:

@@ -31,7 +31,7 @@ def build(run: Run, format: str, progress: Progress) -> None:
     chosen, target = FORMATS[format], cache_folder(run, format)
     module = _MODULES[chosen.runtime]
     progress("Building the model", 0, 0)
-    model = run.model.to_keras(run.files, Predictor.of(run).temperature, run.workspace, progress)
+    model = run.model.to_keras(run.files, Predictor.of(run).calibration, run.workspace, progress)
     folder = run.workspace.new_scratch()
     try:
         progress(f"Writing it as {chosen.title}", 0, 0)

@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-import numpy as np
 from cachetools import LRUCache, cached
 from natsort import natsorted
 
@@ -19,6 +18,7 @@ from classifier.core.workspace import Workspace
 from classifier.data.sources import opening
 from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import read_images
+from classifier.inference.base_check import BaseCheck, base_check_for
 from classifier.inference.familiar import Familiar
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
 from classifier.jobs.worker_tasks import call_worker
@@ -27,10 +27,10 @@ from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import LARGE
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.model import PretrainedModel
-from classifier.models.softmax import softmax
+from classifier.models.softmax import Calibration
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, find_run, open_run
-from classifier.runs.scores import decide
+from classifier.runs.scores import DEFAULT_THRESHOLD, decide
 
 IMAGENET = "imagenet"
 """Stands where a run's name would."""
@@ -44,10 +44,11 @@ class Predictor:
     model: Model
     version: str
     """Changes whenever the predictions would."""
-    temperature: float = 1.0
-    threshold: float = 0.5
+    calibration: Calibration = field(default_factory=Calibration)
+    threshold: float = DEFAULT_THRESHOLD
     familiar: Familiar | None = None
     training: Sequence[Neighbour] = field(default=(), repr=False)
+    run: Run | None = None
     own_bytes: int = 0
     """Of its networks, unless it shares them with other runs."""
 
@@ -64,13 +65,30 @@ class Predictor:
     def spec(self) -> images.InputSpec:
         return self.model.input
 
+    @cached_property
+    def base_check(self) -> BaseCheck | None:
+        """Where there is one, it decides what is unfamiliar in place of `familiar`."""
+        return base_check_for(self.run) if self.run else None
+
+    @property
+    def has_weak_unfamiliar_check(self) -> bool:
+        return bool(self.run and not self.run.model.bases and not self.base_check)
+
+    def threshold_reason(self, prediction: Prediction) -> str:
+        """Why the less likely class was chosen, or "" if it wasn't."""
+        if (prediction.confidence or 1) >= max(prediction.probabilities.values(), default=0):
+            return ""
+        return f"The threshold decided: '{self.classes[1]}' is chosen above {self.threshold:.0%}."
+
     def probabilities(self, logits: Floats) -> Floats:
-        return softmax(logits / np.float32(self.temperature))
+        return self.calibration.probabilities(logits)
 
     def predict_pixels(self, pixels: images.Pixels) -> Prediction:
         logits, embedding = self.model.forward(pixels)
         probabilities = self.probabilities(logits)
         unfamiliar, nearest = self.familiar.judge(embedding) if self.familiar else (False, [])
+        if self.base_check:
+            unfamiliar = self.base_check.is_unfamiliar(pixels)
         return Prediction(
             path="",
             label=self.classes[decide(probabilities, self.threshold)],
@@ -160,7 +178,8 @@ def _load(folder: Path, workspace: Workspace, saved: str) -> Predictor:
         run.classes,
         model,
         version=f"{folder}/{saved}",
-        temperature=saved_model(run).temperature,
+        calibration=saved_model(run).calibration,
+        run=run,
         familiar=Familiar.read(run.files.familiar),
         training=[Neighbour(e.path, e.digest, run.classes[e.label]) for e in training],
         own_bytes=model.bodies[0].size if run.files.weights.exists() else 0,

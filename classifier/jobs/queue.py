@@ -24,6 +24,7 @@ from classifier.runs import events
 from classifier.runs.examples import choose_examples
 from classifier.runs.records import Job, Outcome, RunInfo
 from classifier.runs.run import Run, RunFiles, list_runs, state_of, worker_process
+from classifier.runs.scores import DEFAULT_THRESHOLD
 
 _DOUBLE_CLICK_SECONDS = 3
 
@@ -51,7 +52,12 @@ class Entry(NamedTuple):
 
 
 def submit(
-    dataset: Dataset, settings: Settings, preset: str, name: str | None = None, sweep: str = ""
+    dataset: Dataset,
+    settings: Settings,
+    preset: str,
+    name: str | None = None,
+    sweep: str = "",
+    threshold: float = DEFAULT_THRESHOLD,
 ) -> Run:
     """Create a run, in its owner's next turn."""
     workspace = dataset.workspace
@@ -68,6 +74,7 @@ def submit(
             preset=preset,
             model=model,
             classes=dataset.classes,
+            threshold=threshold,
             sweep=sweep,
         )
         folder = workspace.new_scratch()
@@ -81,14 +88,25 @@ def submit(
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def submit_once(dataset: Dataset, settings: Settings, preset: str) -> Run:
+def submit_once(
+    dataset: Dataset, settings: Settings, preset: str, threshold: float = DEFAULT_THRESHOLD
+) -> Run:
     """For a button. A double click would otherwise queue the very same run again."""
     with dataset.workspace.lock("submit"):
         for run in active_runs(dataset.workspace):
             is_new = (datetime.now(UTC) - run.info.created).total_seconds() < _DOUBLE_CLICK_SECONDS
             if is_new and (run.info.dataset_id, run.settings) == (dataset.id, settings):
                 return run
-        return submit(dataset, settings, preset)
+        return submit(dataset, settings, preset, threshold=threshold)
+
+
+def train_again(run: Run) -> Run:
+    """A new run like this one, on its dataset as it is now."""
+    dataset = run.dataset()
+    dataset.check_trainable()
+    # A threshold names the second of two classes, so it holds only while they stay the same.
+    threshold = run.threshold if dataset.classes == run.classes else DEFAULT_THRESHOLD
+    return submit_once(dataset, run.settings, run.info.preset, threshold)
 
 
 def resume(run: Run, epochs: int) -> None:

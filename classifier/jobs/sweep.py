@@ -75,6 +75,7 @@ def latest(dataset: Dataset) -> list[Run]:
     ]
 
     def rank(run: Run) -> tuple[float, float]:
-        return -(run.validation_accuracy or 0), outcome.seconds if (outcome := run.outcome) else 0
+        score, outcome = run.scores.get("validation"), run.outcome
+        return -score.headline if score else 0, outcome.seconds if outcome else 0
 
     return sorted((run for run in runs if run.info.sweep == runs[0].info.sweep), key=rank)

@@ -17,6 +17,7 @@ from classifier.data.store.rows import Rows
 from classifier.models.augmentation import augment
 from classifier.models.model import Model, ModelFiles, Outputs
 from classifier.models.settings import Settings
+from classifier.models.softmax import softmax
 
 Labels = NDArray[np.int32]
 Weights = list[NDArray[np.float32]]
@@ -118,8 +119,27 @@ class Phase(NamedTuple):
     """It gets the files that the phases before it saved."""
 
 
-def class_weights(labels: Labels, classes: int, settings: Settings) -> Floats:
-    if settings.class_weights == "equal":
-        return np.ones(classes, np.float32)
-    counts = np.bincount(labels, minlength=classes)
-    return (len(labels) / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+class Balance(NamedTuple):
+    """How the loss makes up for uneven classes. Each array has a value for each class."""
+
+    weights: Floats
+    offsets: Floats
+    """Added to the logits in the loss alone, so that the network needn't favour a large class."""
+
+    @property
+    def prior(self) -> Floats:
+        """What the loss sees for logits of zero. Label smoothing leans towards it."""
+        return softmax(self.offsets)
+
+    @classmethod
+    def of(cls, labels: Labels, classes: int, settings: Settings) -> "Balance":
+        counts = np.bincount(labels, minlength=classes)
+        # A class with no training images is left alone, and so is never predicted.
+        relative = np.where(counts, counts / counts[counts > 0].mean(), 1).astype(np.float32)
+        ones, zeros = np.ones_like(relative), np.zeros_like(relative)
+        match settings.class_weights:
+            case "adjusted":
+                return cls(ones, np.log(relative))
+            case "balanced":
+                return cls(np.reciprocal(relative), zeros)
+        return cls(ones, zeros)

@@ -101,8 +101,11 @@ class Settings(Group):
     label_smoothing: float = setting(
         0.0, "Label smoothing", "Teaches the network to be a little less than certain.", 0.0, 0.5
     )
-    class_weights: Literal["equal", "balanced"] = setting(
-        "equal", "Class weights", "Balanced makes a mistake on a rare class count for more."
+    class_weights: Literal["adjusted", "balanced", "equal"] = setting(
+        "adjusted",
+        "Uneven classes",
+        "Adjusted makes a rare class as easy to predict as a common one. Balanced makes a mistake "
+        "on it count for more. Equal makes no correction, so a rare class may be ignored.",
     )
     training_share: float = setting(
         1.0, "Share of training images", "Use fewer to see how much the data matters.", 0.001, 1.0

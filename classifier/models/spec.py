@@ -14,6 +14,7 @@ from classifier.models.learner import Phase
 from classifier.models.model import Model, ModelFiles
 from classifier.models.pretrained.catalog import Base
 from classifier.models.settings import Settings
+from classifier.models.softmax import Calibration
 
 
 class Estimate(NamedTuple):
@@ -44,7 +45,7 @@ class ModelSpec(BaseModel, ABC):
 
     @abstractmethod
     def to_keras(
-        self, files: ModelFiles, temperature: float, workspace: Workspace, progress: Progress
+        self, files: ModelFiles, calibration: Calibration, workspace: Workspace, progress: Progress
     ) -> Any:
         """From 0..255 pixels to the probabilities that the app shows. Only in a worker."""
 

@@ -36,6 +36,13 @@ class Point:
     """How many images the figures were measured on."""
     whole: bool
     """True for all of a split; False for the latest batches, or a sample of validation."""
+    balanced_accuracy: float | None = None
+    """Only for a validation set with uneven classes."""
+
+    @property
+    def headline(self) -> float:
+        """The figure that picks the best epoch and meets a target."""
+        return self.accuracy if self.balanced_accuracy is None else self.balanced_accuracy
 
 
 @dataclass(frozen=True)

@@ -71,14 +71,18 @@ def labels_of(examples: Sequence[Example]) -> NDArray[np.int32]:
 
 
 def reference_examples(run: Run) -> NDArray[np.intp]:
-    """Positions of the training images that new ones are compared with; every class has some."""
-    labels = labels_of(run.examples.splits["train"])
+    """Positions of the training images that new ones are compared with."""
+    return sample_of_every_class(labels_of(run.examples.splits["train"]), _REFERENCE_IMAGES)
+
+
+def sample_of_every_class(labels: NDArray[np.int32], most: int) -> NDArray[np.intp]:
+    """Positions, taken from the classes in turn, and the same each time."""
     shuffled = np.random.default_rng(0).permutation(len(labels))
     ranks = np.empty(len(labels), np.intp)
     for label in np.unique(labels):
         own = shuffled[labels[shuffled] == label]
         ranks[own] = np.arange(len(own))
-    return np.sort(np.argsort(ranks, kind="stable")[:_REFERENCE_IMAGES])
+    return np.sort(np.argsort(ranks, kind="stable")[:most])
 
 
 def images_to_try(run: Run, dataset: Dataset) -> dict[Split | None, list[ImageRecord]]:

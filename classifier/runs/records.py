@@ -1,13 +1,19 @@
 """What a run's folder stores."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from pydantic import Field
+
+from classifier.core.arrays import Floats
 from classifier.core.images import InputSpec
 from classifier.core.storage import Document
 from classifier.data.layout.names import SPLITS, Split
 from classifier.models.kinds import AnySpec
+from classifier.models.softmax import Calibration
+from classifier.runs.scores import DEFAULT_THRESHOLD, Score
 from classifier.runs.upgrades import store_the_model
 
 Ending = Literal["finished", "stopped", "interrupted", "diverged", "failed"]
@@ -24,6 +30,8 @@ class RunInfo(Document):
     preset: str
     model: AnySpec
     classes: list[str]
+    threshold: float = DEFAULT_THRESHOLD
+    """The one that its model starts with."""
     sweep: str = ""
     """Shared by runs that were queued together, to be compared."""
 
@@ -45,6 +53,23 @@ class Examples(Document):
     @property
     def all(self) -> list[Example]:
         return [example for split in SPLITS for example in self.splits[split]]
+
+    def scores(
+        self, classes: list[str], probabilities: Mapping[str, Floats], threshold: float
+    ) -> dict[Split, Score]:
+        """For each split that has probabilities."""
+        return {
+            split: score_of(listed, classes, probabilities[split], threshold)
+            for split, listed in self.splits.items()
+            if split in probabilities
+        }
+
+
+def score_of(
+    examples: Sequence[Example], classes: list[str], probabilities: Floats, threshold: float
+) -> Score:
+    labels, leaked = [e.label for e in examples], [e.leaked for e in examples]
+    return Score.of(classes, labels, leaked, probabilities, threshold)
 
 
 @dataclass(frozen=True)
@@ -84,15 +109,6 @@ class Outcome(Document):
     """Spent in workers, without the wait in the queue."""
 
 
-@dataclass(frozen=True)
-class Unleaked:
-    """A split's score without the images that were also trained on."""
-
-    accuracy: float | None
-    images: int
-    leaked: int
-
-
 class Manifest(Document):
     """Describes the saved model, and how well it did."""
 
@@ -100,13 +116,15 @@ class Manifest(Document):
     input: InputSpec
     epoch: float
     """When the saved weights were reached."""
-    validation_accuracy: float
-    test_accuracy: float | None
-    unleaked: dict[Split, Unleaked]
-    """Only for splits that leak."""
     temperature: float
-    """The logits are divided by this, so that confidences are honest. 1 if not calibrated."""
+    offsets: tuple[float, ...] = (0.0,)
     threshold: float
     """With two classes, the second is chosen when its probability is above this."""
+    scores: dict[Split, Score] = Field(default_factory=dict)
+    """Read them through `Run.scores`: the first release stored none."""
     saved: datetime
     versions: dict[str, str]
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(self.temperature, self.offsets)

@@ -1,6 +1,6 @@
 """A run's folder, which is all that the app and the worker share."""
 
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from classifier.core.arrays import read_arrays
 from classifier.core.errors import RunError, StorageError
 from classifier.core.storage import retry_on_windows
 from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
+from classifier.data.layout.names import Split
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.models.model import ModelFiles
 from classifier.models.settings import Settings
@@ -25,7 +26,7 @@ from classifier.runs.records import (
     State,
     WorkerId,
 )
-from classifier.runs.scores import manifest_scores
+from classifier.runs.scores import Score
 
 _INTERRUPTED = (
     "Training was cut off: the worker was killed, the computer shut down, or memory or disk ran "
@@ -113,7 +114,7 @@ class Run:
 
     @property
     def threshold(self) -> float:
-        return manifest.threshold if (manifest := self.manifest) else 0.5
+        return manifest.threshold if (manifest := self.manifest) else self.info.threshold
 
     def set_threshold(self, threshold: float) -> None:
         """For two classes: choose the second when its probability is above this."""
@@ -124,8 +125,11 @@ class Run:
         with self.workspace.queue_lock():
             if self.is_active or not (manifest := self.manifest):
                 raise RunError(f"'{self.name}' has no finished model. Let it finish first.")
-            scores = manifest_scores(self.examples, read_arrays(self.files.scores)[1], threshold)
-            manifest.model_copy(update=scores).write(self.files.manifest)
+            changes = {"threshold": threshold, "scores": self._scores_at(threshold)}
+            manifest.model_copy(update=changes).write(self.files.manifest)
+
+    def _scores_at(self, threshold: float) -> dict[Split, Score]:
+        return self.examples.scores(self.classes, read_arrays(self.files.scores)[1], threshold)
 
     @property
     def history(self) -> History:
@@ -157,26 +161,34 @@ class Run:
         return None if state in ("queued", "running") else Outcome.read(self.files.outcome)
 
     @property
+    def scores(self) -> dict[Split, Score]:
+        """Empty until a model has been saved. After that, validation has one, and perhaps test."""
+        if not (manifest := self.manifest):
+            return {}
+        return manifest.scores or _recounted(self.folder, self.workspace, manifest.threshold)
+
+    @property
     def validation_accuracy(self) -> float | None:
-        return manifest.validation_accuracy if (manifest := self.manifest) else None
+        return score.accuracy if (score := self.scores.get("validation")) else None
 
     @property
     def test_accuracy(self) -> float | None:
-        return manifest.test_accuracy if (manifest := self.manifest) else None
+        return score.accuracy if (score := self.scores.get("test")) else None
 
     @property
     def is_damaged(self) -> bool:
         """Lists go on past such a run. Using it raises an error that names the file."""
         try:
-            _ = self.outcome, self.manifest
+            _ = self.outcome, self.scores
         except StorageError:
             return True
         return False
 
     def summary(self) -> dict[str, Any]:
         damaged = self.is_damaged
-        outcome, manifest = (None, None) if damaged else (self.outcome, self.manifest)
-        unleaked = manifest.unleaked if manifest else {}
+        outcome, scores = (None, {}) if damaged else (self.outcome, self.scores)
+        validation, test = scores.get("validation"), scores.get("test")
+        no_score: dict[str, Any] = dict.fromkeys(("balanced_accuracy", "baseline", "interval"))
         return {
             "run": self.id,
             "name": self.name,
@@ -187,9 +199,16 @@ class Run:
             "parameters": self.model.architecture.parameters,
             "epochs": outcome.epochs if outcome else None,
             "seconds": outcome.seconds if outcome else None,
-            "validation_accuracy": manifest.validation_accuracy if manifest else None,
-            "test_accuracy": manifest.test_accuracy if manifest else None,
-            **{f"unleaked_{split}_accuracy": score.accuracy for split, score in unleaked.items()},
+            "validation_accuracy": validation.accuracy if validation else None,
+            "test_accuracy": test.accuracy if test else None,
+            **(validation.summary() if validation else no_score | {"warnings": []}),
+            "test_balanced_accuracy": test.balanced_accuracy if test else None,
+            "test_warnings": test.warnings if test else [],
+            **{
+                f"unleaked_{split}_accuracy": score.unleaked_accuracy
+                for split, score in scores.items()
+                if score.leaked
+            },
         }
 
     def rename(self, name: str) -> None:
@@ -210,6 +229,11 @@ class Run:
         )
         self.files.stop_request.unlink(missing_ok=True)
         retry_on_windows(lambda: self.files.job.unlink(missing_ok=True))
+
+
+@lru_cache(maxsize=512)
+def _recounted(folder: Path, workspace: Workspace, threshold: float) -> dict[Split, Score]:
+    return Run(folder, workspace)._scores_at(threshold)
 
 
 def state_of(job: Job, files: RunFiles) -> State:

@@ -13,6 +13,7 @@ from classifier.runs import events
 from classifier.runs.events import Point
 from classifier.runs.records import Ending, Outcome
 from classifier.runs.run import RunFiles
+from classifier.runs.scores import is_uneven
 from classifier.training import stop_rules
 from classifier.training.batches import steps_per_epoch, training_batches
 from classifier.training.checkpoint import Checkpoint
@@ -84,6 +85,11 @@ def _totals(logits: Floats, labels: Labels) -> Floats:
     return np.array([(logits.argmax(axis=1) == labels).sum(), loss], np.float32)
 
 
+def _balanced_accuracy(logits: Floats, labels: Labels) -> float:
+    sizes, right = np.bincount(labels), np.bincount(labels, logits.argmax(axis=1) == labels)
+    return float(np.mean(right[sizes > 0] / sizes[sizes > 0]))
+
+
 def _loop(
     learner: Learner,
     state: Checkpoint,
@@ -96,10 +102,13 @@ def _loop(
     reporter = Reporter(files.events, epoch_steps, last_step)
     sample = validation.take(np.random.default_rng(0).permutation(len(validation))[:_SAMPLE_IMAGES])
 
+    has_uneven_classes = is_uneven(np.bincount(validation.labels).tolist())
+
     def validate(examples: Labelled, whole: bool) -> Point:
-        totals = _totals(learner.logits(examples), examples.labels)
-        accuracy, loss = (float(total) / len(examples) for total in totals)
-        return Point("validation", step / epoch_steps, accuracy, loss, len(examples), whole)
+        logits, labels = learner.logits(examples), examples.labels
+        accuracy, loss = (float(total) / len(examples) for total in _totals(logits, labels))
+        balanced = _balanced_accuracy(logits, labels) if has_uneven_classes else None
+        return Point("validation", step / epoch_steps, accuracy, loss, len(labels), whole, balanced)
 
     def validate_on_sample() -> None:
         """Keeps the validation curve moving within a long epoch. It decides nothing."""

@@ -12,14 +12,13 @@ import numpy as np
 from classifier.core.arrays import write_arrays
 from classifier.core.storage import retry_on_windows
 from classifier.data.layout.names import Split
-from classifier.inference.calibration import fit_temperature
+from classifier.inference.calibration import calibrate
 from classifier.inference.familiar import Familiar
 from classifier.models.learner import TrainingData
 from classifier.models.model import Outputs
-from classifier.models.softmax import softmax
 from classifier.runs.records import Manifest
 from classifier.runs.run import Run, RunFiles
-from classifier.runs.scores import manifest_scores
+from classifier.runs.scores import is_uneven
 
 _LIBRARIES = ("tensorflow", "keras", "ai-edge-litert", "pillow", "numpy")
 
@@ -44,9 +43,13 @@ def score(
     run: Run, data: TrainingData, files: RunFiles, outputs: Mapping[Split, Outputs], epoch: float
 ) -> None:
     """`outputs` has every validation and test image, and the reference images of training."""
-    temperature = fit_temperature(outputs["validation"].logits, data.labels["validation"])
+    sizes = np.bincount(data.labels["train"], minlength=data.classes)
+    is_adjusted = run.settings.class_weights == "adjusted" and is_uneven(sizes.tolist())
+    calibration = calibrate(
+        outputs["validation"].logits, data.labels["validation"], sizes if is_adjusted else None
+    )
     scores = {
-        str(split): softmax(outputs[split].logits / np.float32(temperature))
+        str(split): calibration.probabilities(outputs[split].logits)
         for split in ("validation", "test")
         if data.digests[split]
     }
@@ -57,13 +60,15 @@ def score(
         outputs["validation"].embedding,
         [base.features for base in run.model.bases],
     ).write(files.familiar)
-    threshold = 0.5 if run.is_damaged else run.threshold  # A continued run keeps its own.
+    threshold = run.info.threshold if run.is_damaged else run.threshold
     Manifest(
         classes=run.classes,
         input=run.model.input,
         epoch=epoch,
-        **manifest_scores(run.examples, scores, threshold),
-        temperature=temperature,
+        temperature=calibration.temperature,
+        offsets=calibration.offsets,
+        threshold=threshold,
+        scores=run.examples.scores(run.classes, scores, threshold),
         saved=datetime.now(UTC),
         versions={name: version(name) for name in _LIBRARIES},
     ).write(files.manifest)

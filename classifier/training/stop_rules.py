@@ -18,12 +18,12 @@ def is_better(new: Point, best: Point | None, settings: Settings) -> bool:
         return True
     if settings.monitor == "loss":
         return new.loss < best.loss
-    return (new.accuracy, -new.loss) > (best.accuracy, -best.loss)
+    return (new.headline, -new.loss) > (best.headline, -best.loss)
 
 
 def reached_target(settings: Settings, training: Point, validation: Point) -> bool:
     measured = training if settings.target_on == "training" else validation
-    return 0 < settings.target_accuracy <= measured.accuracy
+    return 0 < settings.target_accuracy <= measured.headline
 
 
 def ran_out_of_patience(settings: Settings, epochs_without_gain: int) -> bool:

@@ -292,7 +292,7 @@ def test_a_run_scores_the_unleaked_images_apart(tmp_path):
     ]
     predictions = classifier.predict(run, *(tmp_path / "data" / e.path for e in fresh))
     right = [p.label == run.classes[e.label] for p, e in zip(predictions, fresh, strict=True)]
-    assert run.manifest.unleaked["test"].images == len(fresh) < 10
+    assert 10 - run.scores["test"].leaked == len(fresh) < 10
     assert run.summary()["unleaked_test_accuracy"] == np.mean(right)
 
 

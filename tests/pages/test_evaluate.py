@@ -23,7 +23,7 @@ def test_another_dataset_can_be_scored_on_and_saved(visit, runs, tmp_path):
     offer.write(file)
     assert (offer.file_name, zipfile.is_zipfile(file)) == ("more.cnnproject", True)
     go_to(app, "evaluate")
-    assert " 9" in app.metric[0].label.replace("(", " ")
+    assert app.metric[0].proto.delta_description == "9 images"
 
 
 def test_the_slider_sets_the_threshold(visit, shapes):

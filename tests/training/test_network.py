@@ -13,9 +13,9 @@ from classifier.models.cnn.learner import CompiledCnn
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.kinds import design
 from classifier.models.layers import Architecture
-from classifier.models.learner import class_weights
+from classifier.models.learner import Balance
 from classifier.models.presets import PRESETS
-from classifier.models.softmax import softmax
+from classifier.models.softmax import Calibration, softmax
 from classifier.training.schedule import learning_rate
 
 ODD = CnnSettings().changed(
@@ -135,23 +135,24 @@ def test_the_saved_network_computes_what_was_trained(changes):
     spec, labels = design(settings, 2), np.arange(16, dtype=np.int32) % 2
     images = np.random.default_rng(0).integers(0, 128, (16, 37, 37, 1), dtype=np.uint8)
     images[labels == 1] += 100
-    cnn = CompiledCnn(spec, np.ones(2, "f"))
+    cnn = CompiledCnn(spec, Balance.of(labels, 2, settings))
     for _ in range(40):
         cnn.step(images, labels, 0 * labels, 0.005)
-    plain = calibrated(spec.architecture, [v.numpy() for v in cnn.graph.variables], temperature=1)
+    plain = calibrated(spec.architecture, [v.numpy() for v in cnn.graph.variables], Calibration())
     trained = softmax(cnn.logits(images).numpy())
     assert (trained.argmax(axis=1) == labels).all()
     tolerance = 0.02 if "precision" in changes else 1e-5
     assert plain(images).numpy() == pytest.approx(trained, abs=tolerance)
 
 
-def test_balanced_weights_count_a_rare_class_as_much_as_a_common_one():
-    settings = CnnSettings(image_size=8, class_weights="balanced")
+@pytest.mark.parametrize(("how", "share"), [("adjusted", 0.5), ("balanced", 0.5), ("equal", 0.05)])
+def test_with_no_evidence_a_rare_class_is_as_likely_as_its_correction_says(how, share):
+    settings = CnnSettings(image_size=8, class_weights=how)
     labels, blank = np.array([0] * 19 + [1], np.int32), np.zeros((20, 8, 8, 3), np.uint8)
-    cnn = CompiledCnn(design(settings, 2), class_weights(labels, 2, settings))
+    cnn = CompiledCnn(design(settings, 2), Balance.of(labels, 2, settings))
     for _ in range(60):
         logits = cnn.step(blank, labels, 0 * labels, 0.02)
-    assert softmax(logits.numpy())[0, 1] == pytest.approx(0.5, abs=0.03)  # Unweighted, 0.05.
+    assert softmax(logits.numpy())[0, 1] == pytest.approx(share, abs=0.03)
 
 
 @pytest.mark.parametrize("schedule", ["cosine", "linear"])

@@ -5,7 +5,6 @@ import streamlit as st
 from classifier.classroom import handouts, leaderboard
 from classifier.classroom.room import tag_of
 from classifier.core import quotas
-from classifier.core.text import percent
 from classifier.core.workspace import MAX_NAME_LENGTH
 from ui import session
 from ui.server import access
@@ -37,7 +36,7 @@ def _submit() -> None:
         run_id = st.selectbox(
             "Run",
             runs,
-            format_func=lambda key: f"{runs[key].name} · {percent(runs[key].validation_accuracy)}",
+            format_func=lambda key: session.run_title(runs[key]),
             key="run_to_submit",  # Without one, a run that finishes meanwhile would be picked.
         )
         name = st.text_input(

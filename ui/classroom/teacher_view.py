@@ -11,7 +11,7 @@ from classifier.classroom.room import tag_of
 from classifier.core import markup, quotas
 from classifier.core.errors import StorageError
 from classifier.core.markup import tag
-from classifier.core.text import count, percent
+from classifier.core.text import count
 from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import list_datasets
 from classifier.jobs import queue
@@ -117,8 +117,8 @@ def standings() -> None:
             (
                 place,
                 f"{s.student} ({student})",
-                percent(s.test_accuracy),
-                percent(s.validation_accuracy),
+                s.brief("test"),
+                s.brief("validation"),
                 s.run_name,
                 s.tries,
             )

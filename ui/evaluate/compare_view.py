@@ -6,13 +6,16 @@ from collections.abc import Sequence
 import streamlit as st
 
 from classifier.core import markup
-from classifier.core.text import duration, percent, setting_text
+from classifier.core.text import duration, setting_text
+from classifier.data.layout.names import Split
 from classifier.evaluation.comparison import differences, exam_letters
 from classifier.runs.run import Run
 from ui import session
 from ui.evaluate.state import COMPARED
 from ui.train import curves
 from ui.widgets import chart
+
+_SCORED_SPLITS: tuple[Split, ...] = ("validation", "test")
 
 
 def show(current: Run, runs: Sequence[Run]) -> None:
@@ -72,14 +75,12 @@ def _choose(ids: list[str]) -> None:
 
 def _table(runs: Sequence[Run]) -> None:
     rows, is_unfair = [], False
-    for split, scores in (
-        ("validation", [run.validation_accuracy for run in runs]),
-        ("test", [run.test_accuracy for run in runs]),
-    ):
-        letters = exam_letters(runs, split)  # type: ignore[arg-type]
+    for split in _SCORED_SPLITS:
+        letters = exam_letters(runs, split)
         is_unfair |= any(letters)
+        scores = (run.scores[split].brief() if split in run.scores else "-" for run in runs)
         marked = (
-            f"{percent(score)} (images {letter})" if letter else percent(score)
+            f"{score}, image set {letter}" if letter else score
             for score, letter in zip(scores, letters, strict=True)
         )
         rows.append([f"{split.title()} accuracy", *marked])
@@ -87,8 +88,8 @@ def _table(runs: Sequence[Run]) -> None:
     rows += [[title, *map(setting_text, values)] for title, values in differences(runs).items()]
     if is_unfair:
         st.warning(
-            "These runs were scored on different images or labels, so their scores are not a fair "
-            "race. Those with the same letter sat the same exam.",
+            "These runs were scored on different images or labels, so their scores can't be "
+            "compared. Those with the same letter were scored on the same images.",
             icon=":material/warning:",
         )
     st.html(markup.table(["", *(run.name for run in runs)], rows))

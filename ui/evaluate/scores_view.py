@@ -13,7 +13,7 @@ from classifier.runs.run import Run
 from ui import session
 from ui.evaluate.state import SCORED_ON
 from ui.train import run_view
-from ui.widgets import chart, downloads
+from ui.widgets import chart, downloads, scores
 from ui.widgets.text import literal
 
 _OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
@@ -53,22 +53,23 @@ def chosen_evaluation(run: Run) -> Evaluation:
 
 
 def show(run: Run, result: Evaluation) -> None:
-    low, high = map(percent, result.interval)
+    score = result.score
+    low, high = map(percent, score.headline_interval)
     calibrated = len(run.examples.splits["validation"]) >= MIN_IMAGES
     with st.grid(4, min_column_width=150):
-        st.metric(f"Accuracy on {result.images:,}", percent(result.accuracy))
+        scores.metric(score)
         st.metric(
-            "Likely range",
+            "95% confidence interval",
             f"{low} to {high}",
-            help="A 95% confidence interval. More images narrow it.",
+            help="Where the true score probably lies. More images narrow it.",
         )
         st.metric(
-            "Always guessing",
-            percent(result.baseline),
-            help="The score of always naming the largest class.",
+            "Baseline",
+            percent(score.headline_baseline),
+            help="The score of always naming the largest class, which takes no learning.",
         )
         st.metric(
-            "Confidence is off by",
+            "Calibration error",
             f"{100 * result.calibration_error:.1f} points",
             help="The mean gap between how sure it is and how often it is right. "
             + (
@@ -77,8 +78,9 @@ def show(run: Run, result: Evaluation) -> None:
                 else f"Calibrating takes {MIN_IMAGES} validation images."
             ),
         )
+    scores.warnings(score)
     st.caption(literal(" ".join(result.describe()[1:])))
-    run_view.show_advice(run)
+    run_view.show_advice(run, score)
     if result.curves:
         _two_classes(run, result)
     st.html(tables.per_class(result))

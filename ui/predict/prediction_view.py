@@ -90,14 +90,19 @@ def _cards(
     labels: Sequence[str | None],
 ) -> None:
     cards = (
-        _card(p, predictor.spec.size, dataset, label)
-        for p, label in zip(predictions, labels, strict=True)
+        _card(p, predictor, dataset, label) for p, label in zip(predictions, labels, strict=True)
     )
     st.html(markup.grid(cards, min_width=340 if len(predictions) == 1 else 250))
+    if predictor.has_weak_unfamiliar_check:
+        st.info(
+            "This model's check for unfamiliar pictures is weak, and misses many. It becomes "
+            "dependable once a pretrained base is on this computer, as after a run of **fast**.",
+            icon=":material/info:",
+        )
 
 
 def _card(
-    prediction: Prediction, input_side: int, dataset: Dataset | None, true_label: str | None
+    prediction: Prediction, predictor: Predictor, dataset: Dataset | None, true_label: str | None
 ) -> Html:
     file_name = tag("div", prediction.path, cls="wb-name wb-note", title=prediction.path)
     if not prediction.pictures:
@@ -107,7 +112,7 @@ def _card(
         "div",
         markup.figure(markup.picture(pictures.original, prediction.path, pictures.width), "Image"),
         markup.figure(
-            markup.picture(pictures.seen, "As resized", input_side), "What the network saw"
+            markup.picture(pictures.seen, "As resized", predictor.spec.size), "What the network saw"
         ),
         cls="wb-strip",
     )
@@ -133,6 +138,8 @@ def _card(
                 markup.bar((probability, "#8088A0" if rank else "var(--wb-accent)")),
             )
         )
+    if reason := predictor.threshold_reason(prediction):
+        bars.append(tag("div", reason, cls="wb-flag"))
     if true_label:
         verdict = "✓ Right" if true_label == prediction.label else f"✗ Its label is {true_label}"
         bars.append(tag("div", verdict, cls="wb-name"))

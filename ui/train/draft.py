@@ -124,9 +124,6 @@ class Draft:
             name: value for name, value in run.settings.model_dump().items() if value != base[name]
         }
 
-    def balance_classes(self) -> None:
-        self.change("class_weights", "balanced")
-
     def change(self, name: str, value: Any) -> None:
         changes = {**self.changes, name: value}
         presets.check(self.preset, changes)
@@ -134,7 +131,11 @@ class Draft:
         self.changes = {key: own for key, own in changes.items() if key != name or own != base[key]}
 
     def start(self) -> None:
-        run = queue.submit_once(self.dataset, self.settings, self.preset)
-        lifespan.dispatcher().advance()
-        session.choose_run(run.id)
-        TrainTab.TRAINING.open()
+        follow(queue.submit_once(self.dataset, self.settings, self.preset))
+
+
+def follow(run: Run) -> None:
+    """Set a queued run going, and have the Train page show it."""
+    lifespan.dispatcher().advance()
+    session.choose_run(run.id)
+    TrainTab.TRAINING.open()

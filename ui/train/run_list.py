@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from classifier.core.markup import tag
-from classifier.core.text import count, percent
+from classifier.core.text import count
 from classifier.jobs.queue import active_runs, delete
 from classifier.runs.run import Run, unopened_runs
 from ui import session
@@ -39,7 +39,7 @@ def _runs(was_busy: bool) -> None:
             f"{run.model.input.size} px",
             f"{count((outcome or settings).epochs, 'epoch')} at {settings.learning_rate:g}",
         ]
-        score = tag("b", f"{percent(run.validation_accuracy)} validation") if run.manifest else ""
+        score = tag("b", run.scores["validation"].brief("validation")) if run.has_model else ""
         title = tag("div", tag("b", run.name, cls="wb-name"), tag("span", score), cls="wb-row")
         with st.container(horizontal=True, border=True, vertical_alignment="center"):
             st.html(tag("div", title, tag("div", " · ".join(facts), cls="wb-note")))

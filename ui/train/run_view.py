@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from classifier.core.markup import tag
-from classifier.core.text import count, duration, percent
+from classifier.core.text import duration, percent
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.evaluation.advice import read_curves
 from classifier.jobs import queue
@@ -13,16 +13,17 @@ from classifier.runs.events import SAVING, History
 from classifier.runs.examples import outdated_notice
 from classifier.runs.records import Outcome, State
 from classifier.runs.run import Run, find_run, runs_on
+from classifier.runs.scores import Score
 from ui import session
 from ui.server import lifespan
 from ui.train import curves
-from ui.train.draft import Draft
+from ui.train.draft import Draft, follow
 from ui.train.state import TrainState
-from ui.widgets import errors, manage
+from ui.widgets import errors, manage, scores
 from ui.widgets.text import literal
 
 _REFRESH_SECONDS = {"running": 0.5, "queued": 2.0}
-_EXAMS = {
+_MEANINGS = {
     "validation": "On images that the network didn't learn from, but that you can tune it on.",
     "test": "On images that played no part in training or in choosing the model.",
 }
@@ -56,8 +57,8 @@ def show(run: Run | None) -> None:
         show_advice(run)
 
 
-def show_advice(run: Run) -> None:
-    for advice in read_curves(run):
+def show_advice(run: Run, shown: Score | None = None) -> None:
+    for advice in read_curves(run, shown):
         icon = ":material/check_circle:" if advice.kind == "healthy" else ":material/lightbulb:"
         remedy = f" **{advice.remedy}**" if advice.remedy else ""
         st.markdown(f"{icon} {advice.reading}{remedy}")
@@ -111,12 +112,14 @@ def _progress(run: Run, history: History) -> None:
 
     def latest(split: str) -> float | None:
         points = history.curve(split, whole=False if split == "train" else None)
-        return points[-1].accuracy if points else None
+        return points[-1].headline if points else None
 
+    is_balanced = any(point.balanced_accuracy is not None for point in history.points)
+    measure = "balanced accuracy" if is_balanced else "accuracy"
     _metrics(
         {
             "Training accuracy": percent(latest("train")),
-            "Validation accuracy": percent(latest("validation")),
+            f"Validation {measure}": percent(latest("validation")),
             "Images per second": f"{pace.images_per_second:,.0f}" if pace else "-",
             "Time left": duration(pace.seconds_left) if pace else "-",
         }
@@ -134,19 +137,12 @@ def _result(run: Run, outcome: Outcome) -> None:
         st.error(f"**{state}.** {message}", icon=":material/error:")
     if not manifest:
         return
-    scores = {"validation": manifest.validation_accuracy, "test": manifest.test_accuracy}
-    with st.grid(5, min_column_width=130):
-        for split, accuracy in scores.items():
-            if accuracy is not None:
-                st.metric(f"{split.capitalize()} accuracy", percent(accuracy), help=_EXAMS[split])
-        for split, score in manifest.unleaked.items():
-            st.metric(
-                f"Unleaked {split}",
-                percent(score.accuracy),
-                help=f"Without {count(score.leaked, f'{split} image')} that the model was also "
-                f"made with. This is the truer score, on the other {score.images:,}.",
-            )
+    with st.grid(5, min_column_width=150):
+        for split, score in run.scores.items():
+            scores.metric(score, split, _MEANINGS[split])
         st.metric("Epochs", outcome.epochs)
+    for split, score in run.scores.items():
+        scores.warnings(score, split)
 
 
 def _metrics(figures: dict[str, str]) -> None:
@@ -162,7 +158,7 @@ def train_again_button(run: Run, dataset: Dataset) -> None:
             draft = Draft.of_session(dataset, None)
             draft.copy_from(run)
             draft.check_classes()
-            draft.start()
+            follow(queue.train_again(run))
             st.switch_page("pages/train.py")
 
 

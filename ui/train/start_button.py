@@ -5,7 +5,6 @@ import streamlit as st
 from classifier.classroom.handouts import list_handouts
 from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.text import duration
-from classifier.data.checks.health import is_uneven
 from classifier.jobs.estimates import expected_seconds
 from classifier.models import presets
 from classifier.models.layers import check_memory
@@ -46,7 +45,7 @@ def show(draft: Draft, settings: Settings) -> None:
         except DatasetError as error:
             errors.warn_of([str(error)])
         _cost(draft, model)
-        _suggestions(draft, settings)
+        _suggestions(draft)
 
 
 def _cost(draft: Draft, model: ModelSpec) -> None:
@@ -62,8 +61,8 @@ def _cost(draft: Draft, model: ModelSpec) -> None:
     )
 
 
-def _suggestions(draft: Draft, settings: Settings) -> None:
-    sizes, workspace = draft.dataset.counts["train"].values(), draft.dataset.workspace
+def _suggestions(draft: Draft) -> None:
+    workspace = draft.dataset.workspace
     if (
         draft.preset == presets.DEFAULT_PRESET
         and not draft.changes
@@ -77,14 +76,6 @@ def _suggestions(draft: Draft, settings: Settings) -> None:
             args=("fast",),
             help="With this few photos, a pretrained base is usually far more accurate, and "
             "quicker.",
-        )
-    if is_uneven(sizes) and settings.class_weights == "equal":
-        st.button(
-            "Classes are uneven: balance them",
-            icon=":material/balance:",
-            type="tertiary",
-            on_click=draft.balance_classes,
-            help=Settings.knobs()["class_weights"].help,
         )
     if access.is_shared() and not workspace.is_guest:
         with st.popover("Link for the class", icon=":material/link:", type="tertiary"):

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from classifier.core import markup
-from classifier.core.text import count, duration, percent
+from classifier.core.text import count, duration
 from classifier.jobs import sweep
 from classifier.models.presets import PRESETS
 from classifier.runs.run import Run
@@ -112,7 +112,8 @@ def _leaderboard(draft: Draft, was_busy: bool) -> None:
 
     def row(place: int, run: Run) -> tuple[object, ...]:
         seconds = duration(outcome.seconds) if (outcome := run.outcome) else "-"
-        return place, run.name, percent(run.validation_accuracy), seconds, run.state.capitalize()
+        score = run.scores["validation"].brief() if run.has_model else "-"
+        return place, run.name, score, seconds, run.state.capitalize()
 
     rows = (row(place, run) for place, run in enumerate(runs, start=1))
     st.html(markup.table(("Place", "Run", "Validation", "Time", "State"), rows))

@@ -5,6 +5,8 @@ from typing import Any
 import cv2
 import tensorflow as tf
 
+from classifier.models.learner import Balance
+
 
 def prepare_device() -> str:
     """Make training repeatable, and say where it will run."""
@@ -18,9 +20,8 @@ def per_class(logits: Any) -> Any:
     return tf.pad(logits, [[0, 0], [1, 0]]) if logits.shape[-1] == 1 else logits
 
 
-def objective(logits: Any, labels: Any, smoothing: float, class_weights: Any) -> Any:
+def objective(logits: Any, labels: Any, smoothing: float, balance: Balance) -> Any:
     """The mean cross-entropy of a batch."""
-    classes = logits.shape[-1]
-    targets = tf.one_hot(labels, classes) * (1 - smoothing) + smoothing / classes
-    each = -tf.reduce_sum(targets * tf.nn.log_softmax(logits), axis=1)
-    return tf.reduce_mean(each * tf.gather(class_weights, labels))
+    targets = tf.one_hot(labels, logits.shape[-1]) * (1 - smoothing) + smoothing * balance.prior
+    each = -tf.reduce_sum(targets * tf.nn.log_softmax(logits + balance.offsets), axis=1)
+    return tf.reduce_mean(each * tf.gather(balance.weights, labels))

@@ -13,6 +13,7 @@ from classifier.models.backend.fast_layers import FusedBatchNormalization
 from classifier.models.backend.losses import per_class
 from classifier.models.layers import Architecture, Layer
 from classifier.models.learner import Weights
+from classifier.models.softmax import Calibration
 
 
 class KerasGraph:
@@ -53,8 +54,8 @@ def _keras_layer(layer: Layer, training_precision: str | None) -> Any:
     return kind(**layer.options, dtype="mixed_bfloat16" if is_mixed else "float32")
 
 
-def calibrated(architecture: Architecture, weights: Weights, temperature: float) -> Any:
-    """The temperature goes into the output layer, and a lone sigmoid becomes two outputs."""
+def calibrated(architecture: Architecture, weights: Weights, calibration: Calibration) -> Any:
+    """The calibration goes into the output layer, and a lone sigmoid becomes two outputs."""
     *earlier, kernel, bias = weights
     if len(bias) == 1:
         kernel, bias = np.pad(kernel, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
@@ -63,7 +64,7 @@ def calibrated(architecture: Architecture, weights: Weights, temperature: float)
         Layer("Output", "Activation", {"activation": "softmax"}),
     ]
     graph = KerasGraph(replace(architecture, layers=[*architecture.layers[:-2], *output]))
-    graph.set_weights([*earlier, kernel / temperature, bias / temperature])
+    graph.set_weights(calibration.folded_into([*earlier, kernel, bias]))
     return graph.model
 
 

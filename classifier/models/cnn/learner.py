@@ -17,12 +17,12 @@ from classifier.models.cnn.keras_model import KerasGraph, to_body
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.cnn.spec import CnnSpec
 from classifier.models.learner import (
+    Balance,
     Labelled,
     Labels,
     Learner,
     TrainingData,
     Weights,
-    class_weights,
 )
 from classifier.models.model import ModelFiles, Outputs
 
@@ -30,7 +30,7 @@ from classifier.models.model import ModelFiles, Outputs
 class CompiledCnn:
     """The network with its optimiser, as two TensorFlow functions: `step` and `logits`."""
 
-    def __init__(self, spec: CnnSpec, weights_of_classes: Floats) -> None:
+    def __init__(self, spec: CnnSpec, balance: Balance) -> None:
         settings = spec.settings
         keras.utils.set_random_seed(settings.seed)
         self.graph = KerasGraph(spec.architecture, settings.precision)
@@ -55,9 +55,7 @@ class CompiledCnn:
                     own = tf.one_hot(orientations, ORIENTATIONS)[:, 1:, None]
                     logits += tf.reduce_sum(tf.reshape(flip_outputs(features), shape) * own, axis=1)
                 logits = losses.per_class(logits)
-                loss = losses.objective(
-                    logits, labels, settings.label_smoothing, weights_of_classes
-                )
+                loss = losses.objective(logits, labels, settings.label_smoothing, balance)
             optimizer.apply(tape.gradient(loss, trainable), rate)
             return logits
 
@@ -76,8 +74,8 @@ class CnnLearner(Learner):
         data.progress("Building the network", 0, 0)
         self.device, self.settings = losses.prepare_device(), spec.settings
         self.training, self.validation = self._pixels["train"], self._pixels["validation"]
-        weights = class_weights(self.training.labels, data.classes, spec.settings)
-        self._cnn = CompiledCnn(spec, weights)
+        balance = Balance.of(self.training.labels, data.classes, spec.settings)
+        self._cnn = CompiledCnn(spec, balance)
 
     @property
     def weights(self) -> Weights:
@@ -109,6 +107,6 @@ class CnnLearner(Learner):
 
 def warm_up() -> None:
     """Start TensorFlow's runtime and load what it imports lazily, before the click."""
-    cnn = CompiledCnn(CnnSpec.design(CnnSettings(image_size=8), 2), np.ones(2, np.float32))
-    zeros = np.zeros(2, np.int32)
+    settings, zeros = CnnSettings(image_size=8), np.zeros(2, np.int32)
+    cnn = CompiledCnn(CnnSpec.design(settings, 2), Balance.of(zeros, 2, settings))
     cnn.step(np.zeros((2, 8, 8, 3), np.uint8), zeros, zeros, np.float32(0))

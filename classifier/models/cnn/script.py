@@ -40,6 +40,7 @@ def keras_script(settings: CnnSettings, architecture: Architecture) -> str:
 def _omissions(settings: CnnSettings) -> str:
     used = {
         "balanced class weights": settings.class_weights == "balanced",
+        "the adjustment for uneven classes": settings.class_weights == "adjusted",
         "a share of the images": settings.training_share < 1,
         "a target accuracy": settings.target_accuracy,
         "the safe flip": settings.safe_flip and settings.flip != "none",

@@ -16,6 +16,7 @@ from classifier.models.cnn.script import keras_script
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.learner import Learner, Phase, TrainingData
 from classifier.models.model import Model, ModelFiles
+from classifier.models.softmax import Calibration
 from classifier.models.spec import Estimate, ModelSpec
 
 # Seconds for each, fitted to the training steps of sixteen networks on the reference computer.
@@ -52,11 +53,11 @@ class CnnSpec(ModelSpec):
         return CnnModel(self.input, [litert.load(files.body(0))])
 
     def to_keras(
-        self, files: ModelFiles, temperature: float, workspace: Workspace, progress: Progress
+        self, files: ModelFiles, calibration: Calibration, workspace: Workspace, progress: Progress
     ) -> Any:
         from classifier.models.cnn.keras_model import calibrated
 
-        return calibrated(self.architecture, read_arrays(files.weights)[0], temperature)
+        return calibrated(self.architecture, read_arrays(files.weights)[0], calibration)
 
     def rebuild(self, files: ModelFiles, workspace: Workspace, progress: Progress) -> None:
         from classifier.models.cnn.keras_model import to_body

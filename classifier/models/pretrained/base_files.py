@@ -8,9 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
 from filelock import FileLock
 
+from classifier.core.arrays import Floats
 from classifier.core.errors import PretrainedBaseError, StorageError
+from classifier.core.images import Pixels
 from classifier.core.storage import replacing
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
@@ -54,6 +58,13 @@ class BaseFiles:
             raise PretrainedBaseError(
                 f"The converted {self.base.title} was damaged. Try again, and it is made anew."
             ) from error
+
+    def embedding(self, pixels: Pixels) -> Floats:
+        """Pixels of another size are resized as a Keras `Resizing` layer would."""
+        values, side = pixels.astype(np.float32), self.base.input_side
+        if len(pixels) != side:
+            values = cv2.resize(values, (side, side)).astype(np.float32).reshape(side, side, -1)
+        return self.network.run(np.broadcast_to(values, (side, side, 3)))[litert.EMBEDDING]
 
     def lock(self) -> FileLock:
         self.folder.mkdir(exist_ok=True)

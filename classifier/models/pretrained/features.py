@@ -13,7 +13,7 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.pixels import cache_name
 from classifier.data.store.records import ImageRecord
 from classifier.data.store.rows import RowCache
-from classifier.models import augmentation, litert
+from classifier.models import augmentation
 from classifier.models.pretrained.base_files import VERSION, BaseFiles
 from classifier.models.settings import Settings
 
@@ -53,6 +53,6 @@ def feature_cache(
         if copy:
             random = np.random.default_rng([int(image.digest, 16), copy.number])
             pixels = augmentation.augment(pixels[None], copy.settings, random)[0][0]
-        return files.network.run(pixels)[litert.EMBEDDING]
+        return files.embedding(pixels)
 
     return RowCache(dataset.pack, name, (base.features,), np.float32, make, task)

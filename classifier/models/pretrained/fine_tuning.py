@@ -14,12 +14,12 @@ from classifier.models import litert
 from classifier.models.backend import losses
 from classifier.models.backend.optimizers import Optimizer
 from classifier.models.learner import (
+    Balance,
     Labelled,
     Labels,
     Learner,
     TrainingData,
     Weights,
-    class_weights,
 )
 from classifier.models.model import ModelFiles, Outputs
 from classifier.models.pretrained.base_files import BaseFiles
@@ -47,12 +47,12 @@ class TuningLearner(Learner):
         self._model = model = keras.Model(tail.input, keras_base.with_head(tail.output, head))
         trainable = [weight.value for weight in model.trainable_weights]
         optimizer = Optimizer(trainable, "adam", weight_decay=0)
-        weights = class_weights(self.training.labels, data.classes, settings)
+        balance = Balance.of(self.training.labels, data.classes, settings)
 
         def step(maps: Any, labels: Any, rate: Any) -> Any:
             with tf.GradientTape() as tape:
                 logits = model(maps)
-                loss = losses.objective(logits, labels, settings.label_smoothing, weights)
+                loss = losses.objective(logits, labels, settings.label_smoothing, balance)
             optimizer.apply(tape.gradient(loss, trainable), rate)
             return logits
 

@@ -29,10 +29,6 @@ class Head:
     def logits(self, features: Floats) -> Floats:
         return self.inputs_and_logits(features)[-1]
 
-    def calibrated(self, temperature: float) -> "Head":
-        *earlier, kernel, bias = self.weights
-        return Head([*earlier, kernel / temperature, bias / temperature], self.hard_swish)
-
     def write(self, path: Path) -> None:
         write_arrays(path, self.weights, hard_swish=self.hard_swish)
 

@@ -10,12 +10,12 @@ from classifier.core.storage import link_or_copy
 from classifier.data.layout.names import Split
 from classifier.data.store.rows import Rows
 from classifier.models.learner import (
+    Balance,
     Labelled,
     Labels,
     Learner,
     TrainingData,
     Weights,
-    class_weights,
 )
 from classifier.models.model import ModelFiles, Outputs
 from classifier.models.pretrained.base_files import BaseFiles
@@ -43,7 +43,8 @@ class HeadFitter:
         """The training images set the scaling and the penalty. `widths` has each base's share."""
         self.scaling = Scaling.fit(features, widths, _FEATURE_LENGTH)
         self._smoothing = settings.label_smoothing
-        self._class_weights = class_weights(labels, classes, settings)
+        self._balance = Balance.of(labels, classes, settings)
+        self._smoothed = self._smoothing * self._balance.prior
         self._penalty = settings.regularisation / len(labels)
         sizes = [sum(widths), *filter(None, [settings.hidden_units]), classes]
         random = np.random.default_rng(settings.seed)
@@ -64,9 +65,9 @@ class HeadFitter:
     def step(self, inputs: Floats, labels: Labels, rate: float) -> Floats:
         """Returns the logits from before the update."""
         *layer_inputs, logits = Head(self.weights).inputs_and_logits(inputs)
-        error = softmax(logits) - np.float32(self._smoothing / logits.shape[1])
+        error = softmax(logits + self._balance.offsets) - self._smoothed
         error[np.arange(len(labels)), labels] -= 1 - self._smoothing
-        error *= self._class_weights[labels, None] / len(labels)
+        error *= self._balance.weights[labels, None] / len(labels)
         gradients: Weights = []
         for values, kernel in zip(reversed(layer_inputs), self.weights[-2::-2], strict=True):
             gradients = [values.T @ error + self._penalty * kernel, error.sum(axis=0), *gradients]

@@ -21,6 +21,7 @@ from classifier.models.pretrained.head import Head, Tuned
 from classifier.models.pretrained.head_learner import HeadLearner
 from classifier.models.pretrained.model import PretrainedModel
 from classifier.models.pretrained.settings import PretrainedSettings
+from classifier.models.softmax import Calibration
 from classifier.models.spec import Estimate, ModelSpec
 
 # On the reference computer.
@@ -69,11 +70,12 @@ class PretrainedSpec(ModelSpec):
         return PretrainedModel(self.input, bodies, Head.read(files.head), published)
 
     def to_keras(
-        self, files: ModelFiles, temperature: float, workspace: Workspace, progress: Progress
+        self, files: ModelFiles, calibration: Calibration, workspace: Workspace, progress: Progress
     ) -> Any:
         from classifier.models.pretrained.networks.keras_base import whole_model
 
-        head, bases = Head.read(files.head).calibrated(temperature), self._shared(workspace)
+        head = Head(calibration.folded_into(Head.read(files.head).weights))
+        bases = self._shared(workspace)
         return whole_model(bases, self.input.size, self._tuned(files), head, progress)
 
     def rebuild(self, files: ModelFiles, workspace: Workspace, progress: Progress) -> None:
