@@ -44,6 +44,11 @@ def layout_of(paths, **choices):
         (pets("TrainData", "TestData"), ["train", "test"]),
         (pets("my training photos", "final test"), ["train", "test"]),
         (pets("train/images", "test/images"), ["train", "test"]),
+        (pets("Trainingsdaten", "Testdaten"), ["train", "test"]),
+        (
+            [f"{s}_{pet}_{n}.jpg" for s in ("train", "test") for pet in PETS for n in range(2)],
+            ["train", "test"],
+        ),
         (in_folders("cat/train", "cat/test", "dog/train", "dog/test"), ["train", "test"]),
         (in_folders("cat_train", "cat_test", "Train dog", "test-dog"), ["train", "test"]),
         (
@@ -165,7 +170,10 @@ TWICE = {"cat": 4, "dog": 4}
             [f"{a}/{b}" for a in ("zoo", "farm") for b in pets("young", "old")],
             [{"train": {"old": 8, "young": 8}}, {"train": {"cat": 8, "dog": 8}}],
         ),
-        (pets("a/train", "a/test", "b/train", "b/test"), [{"train": TWICE, "test": TWICE}]),
+        (
+            pets("a/train", "a/test", "b/train", "b/test"),
+            [{"train": TWICE, "test": TWICE}, {"train": PETS, "test": PETS}],
+        ),
         (pets("") + in_folders("test"), [{"train": PETS}, {"train": PETS | {"test": 2}}]),
         (pets("") + in_folders("images"), [{"train": PETS}, {"train": PETS | {"images": 2}}]),
         (pets("") + in_folders("cat_masks"), [{"train": PETS}]),
@@ -174,6 +182,9 @@ TWICE = {"cat": 4, "dog": 4}
             [{"train": PETS}, {"train": TWICE}, {"train": PETS, "test": PETS}],
         ),
         ([*pets(""), "more/cat/8.png", "more/dog/9.png"], [{"train": {"cat": 3, "dog": 3}}]),
+        (pets("train", "train_augmented"), [{"train": PETS}, {"train": TWICE}]),
+        (pets("pets") + in_folders("results", count=1), [{"train": PETS}]),
+        (pets("") + in_folders("boxes/train", "boxes/val"), [{"train": PETS}]),
         (with_copies("_flipped.png"), [{"train": PETS}, {"train": TWICE}]),
         (with_copies(".jpg"), [{"train": PETS}, {"train": TWICE}]),
         (in_folders("batch1", "batch2"), [{}, {"train": {"batch1": 2, "batch2": 2}}]),
@@ -189,9 +200,11 @@ def test_a_doubt_is_one_question_whose_answers_each_settle_it(paths, some_answer
     assert [answer for answer in some_answers if answer not in offered] == []
 
 
-def test_masks_among_the_images_are_listed_not_learnt():
-    layout = layout_of([*with_copies("_mask.png"), "cat/0_mask_1.png"])
-    assert (layout.counts(), len(layout.skipped)) == ({"train": PETS}, 5)
+@pytest.mark.parametrize("mask", ["{}_mask", "{}_mask_1", "gt_{}", "{}mask", "masks/{}"])
+def test_masks_among_the_images_are_listed_not_learnt(mask):
+    masks = [f"{pet}/{mask.format(n)}.png" for pet in PETS for n in range(2)]
+    layout = layout_of(pets("") + masks)
+    assert (layout.counts(), [file.path for file in layout.skipped]) == ({"train": PETS}, masks)
 
 
 def test_the_parts_of_a_download_are_one_tree():

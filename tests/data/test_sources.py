@@ -31,6 +31,15 @@ def zip_of(path, names, encoding=None):
     return path
 
 
+def zipped(files):
+    """The bytes of a zip, from what `write` takes."""
+    contents = files if isinstance(files, dict) else dict.fromkeys(files)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content or encoded(noise(name)))
+    return stream.getvalue()
+
+
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
 def test_an_archive_gives_the_same_dataset_as_its_folder(tmp_path, kind):
     folder = write(tmp_path / "pets", PATHS)
@@ -61,6 +70,56 @@ def test_names_in_any_script(tmp_path, classes, encoding):
     form = "NFD" if encoding == "utf-8" else "NFC"
     names = in_folders(*(unicodedata.normalize(form, name) for name in classes))
     assert classifier.inspect(zip_of(tmp_path / "a.zip", names, encoding)).classes == classes
+
+
+def test_names_too_short_to_judge_raise_the_question(tmp_path):
+    archive = zip_of(tmp_path / "a.zip", in_folders("猫", "狗"), "gbk")
+    with pytest.raises(DatasetError, match="--zip-encoding gb18030"):
+        classifier.inspect(archive)
+    dataset = classifier.load_dataset(archive, zip_encoding="gb18030")
+    assert {(i.folder, i.label) for i in dataset.contents.images} == {("猫", "猫"), ("狗", "狗")}
+
+
+def test_archives_inside_an_archive_are_folders(tmp_path):
+    inner = {
+        "train.zip": zipped(f"train/{pet}.{n}.jpg" for pet in ("cat", "dog") for n in range(2)),
+        "test1.zip": zipped(["test1/1.jpg"]),
+        "notes.zip": b"PK cut short",
+    }
+    layout = classifier.inspect(write(tmp_path, {"all.zip": zipped(inner)}) / "all.zip")
+    assert (layout.counts(), len(layout.unlabelled)) == ({"train": {"cat": 2, "dog": 2}}, 1)
+    assert [file.path for file in layout.skipped] == ["notes.zip"]
+
+
+def test_an_archive_beside_its_own_folder_is_not_read_twice(tmp_path):
+    files = dict.fromkeys(in_folders("cat", "dog")) | {"cat.zip": zipped(in_folders("cat"))}
+    layout = classifier.inspect(write(tmp_path / "pets", files))
+    assert (layout.counts(), len(layout.skipped)) == ({"train": {"cat": 2, "dog": 2}}, 1)
+
+
+def test_archives_inside_archives_have_limits(tmp_path, monkeypatch):
+    content = zipped(["1.png"])
+    for _ in range(5):
+        content = zipped({"again.zip": content})
+    with pytest.raises(DatasetError, match="inside 3 other archives"):
+        classifier.inspect(write(tmp_path, {"deep.zip": content}) / "deep.zip")
+    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 15_000)
+    halves = {f"{name}.zip": zipped({"1.png": bytes(10_000)}) for name in "ab"}
+    with pytest.raises(DatasetError, match="unpacks to over"):
+        classifier.inspect(write(tmp_path / "halves", halves))
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_one_part_of_a_download_brings_the_others(tmp_path, cut):
+    paths = [f"pets/{path}" for path in PATHS]
+    if cut:
+        parts = {"pets.zip.001": zipped(paths)[:700], "pets.zip.002": zipped(paths)[700:]}
+    else:
+        parts = {f"pets-20250301T101500Z-00{n + 1}.zip": zipped(paths[n::2]) for n in range(2)}
+    write(tmp_path / "downloads", parts | {"other-20250301T101500Z-001.zip": zipped(["1.png"])})
+    dataset = classifier.load_dataset(tmp_path / "downloads" / min(parts))
+    assert (dataset.name, dataset.classes) == ("pets", ["cat", "猫"])
+    assert (len(dataset.contents.images), dataset.counts["test"]) == (6, {"cat": 2})
 
 
 @pytest.mark.parametrize("name", ["../x.png", "a/../../x.png", "/etc/x.png", "C:\\x.png", "..\\x"])

@@ -189,6 +189,24 @@ def test_a_flag_can_give_the_split(tmp_path, title, split):
     assert [image for image in images if placed[image][1] == split] == ["0.jpg", "1.jpg"]
 
 
+def test_a_list_for_each_class(tmp_path):
+    lists = {"cat": "01.jpg\n02.jpg\n", "red fox": "03.jpg\n04.jpg\n"}
+    assert with_tables(tmp_path, **lists).placed == EXPECTED
+
+
+def test_a_missing_label_is_no_class(tmp_path):
+    layout = inspect(tmp_path, table() + "05.jpg,NA\n", extra=["images/05.jpg"])
+    assert (layout.placed, layout.unlabelled) == (EXPECTED, ["images/05.jpg"])
+
+
+def test_a_table_may_name_images_by_their_numbers_in_another(tmp_path):
+    images = in_folders("pie", "tart")
+    numbers = "".join(f"{n} {image}\n" for n, image in enumerate(images, 11))
+    splits = "11 train\n12 test\n13 train\n14 test\n"
+    layout = with_tables(tmp_path, images, images_by_id=numbers, sets=splits)
+    assert [layout.placed[image][1] for image in images] == ["train", "test", "train", "test"]
+
+
 def test_a_workbook_gives_the_clean_dataset(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Checked in May"])
@@ -274,6 +292,7 @@ RECORDS = [{"file_name": name, "label": label, "by": None} for name, label in LA
             "labels.json",
             json.dumps([{"image": n, "annotations": [{"label": v}]} for n, v in LABELS.items()]),
         ),
+        ("a.json", json.dumps({"cat": ["01.jpg", "02.jpg"], "red fox": ["03.jpg", "04.jpg"]})),
         ("info.labels", json.dumps({"version": 1, "files": RECORDS})),
         (
             "label-studio.json",

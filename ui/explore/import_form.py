@@ -128,7 +128,8 @@ def _columns(review: Review, survey: Survey, reading: Choices) -> None:
     _select(
         review,
         "Column of splits",
-        {NO_COLUMN: "None"} | {title.casefold(): title for title in titles},
+        {NO_COLUMN: "None", table_splits.FILE_NAMES: "The file names"}
+        | {title.casefold(): title for title in titles},
         (reading.split_column or NO_COLUMN).casefold(),
         lambda title: review.change({"split_column": title, "use": {}}),
     )

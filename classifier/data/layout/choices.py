@@ -43,7 +43,7 @@ class Choices(BaseModel):
     label_column: str | None = None
     split_column: str | None = None
     use: dict[str, Use] = Field(default_factory=dict)
-    """By a folder's path, `split:WORD` for a split column, or paired files such as `*_mask`."""
+    """By a folder's path, `split:WORD` for a split column, or paired files such as `*mask*`."""
     zip_encoding: ZipEncoding | None = None
     names_column: str | None = None
     """Name the classes from this column of a table that came with them."""

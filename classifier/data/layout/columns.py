@@ -8,6 +8,7 @@ from functools import cached_property
 from classifier.data.layout import names
 
 ONE_HOT = "one-hot columns"
+LIST_NAME = "name of the list"
 MAX_CLASSES = 1000
 
 _LABEL_WORDS = {
@@ -24,6 +25,7 @@ _LABEL_WORDS = {
 _QUALIFIERS = {"id", "name", "index", "number", "text"}
 _MEASURES = {"width", "height", "size", "bytes", "id", "date", "time", "at", "x", "y", "annotator"}
 _SPLIT_TITLES = {"split", "subset", "usage", "partition"}
+_MISSING = {"?", "-", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL"}
 _YES, _NO = {"1", "1.0", "1,0", "true", "yes"}, {"0", "0.0", "0,0", "false", "no", ""}
 
 
@@ -57,7 +59,7 @@ class Column:
     @property
     def could_hold_labels(self) -> bool:
         """It says so, or it has a few values that repeat and aren't measurements."""
-        if self.rank:
+        if self.rank or self.title == LIST_NAME:
             return True
         if names.words(self.title)[-1:] in ([word] for word in _MEASURES):
             return False
@@ -68,8 +70,8 @@ class Column:
     @property
     def holds_splits(self) -> bool:
         words = names.words(self.title)
-        if self.is_flag and words[:1] == ["is"] and names.split_named(self.title):
-            return True
+        if self.is_flag and names.split_named(self.title):
+            return words[0] == "is" or names.is_plain_split(self.title)
         named = {names.split_named(v) for v in self.values if names.is_plain_split(v)}
         if self.values and words and (words[-1] in _SPLIT_TITLES or (named and words == ["set"])):
             return True
@@ -99,6 +101,8 @@ class Column:
         def labels_in(cell: str) -> list[str]:
             if self.title == ONE_HOT:
                 return cell.splitlines()
+            if cell in _MISSING and not {"+", "!"} & distinct:  # Among signs, these are classes.
+                return []
             if listed := re.fullmatch(r'(?:\{"choices": ?)?\[(.*)\]\}?', cell):
                 return parts(listed[1], ",")
             if re.search("[;|]", cell):
@@ -116,9 +120,14 @@ class Column:
         return [labels_of[cell] for cell in self.cells]
 
 
+def _is_split_flag(column: Column) -> bool:
+    """Among one-hot columns, `train` is a class, but `is_train` is not."""
+    return column.holds_splits and not names.is_plain_split(column.title)
+
+
 def one_hot(columns: list[Column]) -> Column | None:
     """Join columns of 0 and 1 into one, unless they only remark on a few rows."""
-    flags = [column for column in columns if column.is_flag and not column.holds_splits]
+    flags = [column for column in columns if column.is_flag and not _is_split_flag(column)]
     if len(flags) < 2 or any(column.rank == 2 and column not in flags for column in columns):
         return None
     cells = tuple(

@@ -8,6 +8,7 @@ from classifier.data.layout import names
 from classifier.data.layout.choices import Choices
 from classifier.data.layout.folders import Position
 from classifier.data.layout.listing import Survey
+from classifier.data.layout.table_splits import FILE_NAMES
 from classifier.data.layout.tables import Table
 
 Labels = dict[str, list[str]]
@@ -20,7 +21,7 @@ def labels_by(choices: Choices, survey: Survey, positions: Sequence[Position]) -
     if choices.labels_from == "table":
         return _from_tables(choices, survey.tables)
     if choices.labels_from == "file-names":
-        return _from_file_names(choices.name_part, positions)
+        return _from_file_names(choices, positions)
     if choices.labels_from in ("folders", "inner-folders"):
         return _from_folders(choices.folder_level, positions, survey.listing.name)
     return {}
@@ -60,9 +61,12 @@ def _from_tables(choices: Choices, tables: Sequence[Table]) -> Labels:
     return labels
 
 
-def _from_file_names(part: int | None, positions: Sequence[Position]) -> Labels:
+def _from_file_names(choices: Choices, positions: Sequence[Position]) -> Labels:
     """A name that only one training image has is no class."""
+    part = choices.name_part
     named = {i: names.class_in_file_name(i, part) for p in positions for i in p.folder.images}
+    if choices.split_column == FILE_NAMES:
+        named = {image: names.without_split(name) for image, name in named.items()}
     trained = (named[image] for p in positions if p.use == "train" for image in p.folder.images)
     sizes = Counter(map(names.class_key, trained))
     return {i: [name] for i, name in named.items() if name and sizes[names.class_key(name)] > 1}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from classifier.data.layout.folders import Folder
 from classifier.data.layout.pairs import paired_files
-from classifier.data.layout.tables import FileIndex, read_table
+from classifier.data.layout.tables import FileIndex, read_table, with_files_for_ids
 from classifier.data.sources.encoding import ZipNames
 from classifier.data.sources.table_files import Cells
 
@@ -52,7 +52,14 @@ class Survey:
         self.pairs = paired_files(self.root)
         index = FileIndex(listing.images if listing.tables else ())
         found = (read_table(p, rows, index, file_column) for p, rows in listing.tables.items())
-        self.tables = [table for table in found if table]
+        tables = {table.path: table for table in found if table}
+        complete = [table for table in tables.values() if not table.unmatched]
+        for path, rows in listing.tables.items():
+            if path not in tables or tables[path].unmatched:
+                joined = with_files_for_ids(rows, complete)
+                if joined and (table := read_table(path, joined, index, None)):
+                    tables[path] = table
+        self.tables = list(tables.values())
         self.tabled = {image for table in self.tables for image in table.images if image}
 
     def column_titles(self) -> list[str]:

@@ -12,16 +12,20 @@ from natsort import natsorted, ns
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
-_SPLIT_WORDS: dict[str, Split] = {
-    **dict.fromkeys(("train", "training", "trainset", "trainingset", "trainval"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "valset", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing", "tests", "testset", "eval", "holdout"), "test"),
+_WORDS_FOR_SPLITS: dict[Split, str] = {
+    "train": "train training trainset trainingset trainval trainingsdaten entrenamiento treino "
+    "entraînement 训练 训练集",
+    "validation": "val valid validation validate valset dev validierung validación validacion "
+    "validação 验证 验证集",
+    "test": "test testing tests testset eval evaluation holdout testdaten prueba teste 测试 测试集",
 }
+_SPLIT_WORDS = {word: split for split, text in _WORDS_FOR_SPLITS.items() for word in text.split()}
 _CONTAINER_WORDS = frozenset(
     "set data dataset split folder files image images img imgs jpeg jpegimages jpg png".split()  # noqa: SIM905
 )
 _ANNOTATION_WORDS = frozenset(
-    "annotation annotations mask masks label labels segmentation ground truth gt".split()  # noqa: SIM905
+    """annotation annotations mask masks label labels segmentation ground truth gt thumbnail
+    thumbnails""".split()  # noqa: SIM905
 )
 _UNLABELLED_WORDS = frozenset(
     "pred predict prediction predictions unlabelled unlabeled unsorted".split()  # noqa: SIM905
@@ -94,8 +98,8 @@ def is_annotation(name: str) -> bool:
     return bool(subject(name)) and set(subject(name)) <= _ANNOTATION_WORDS
 
 
-def mentions_annotations(name: str) -> bool:
-    return not _ANNOTATION_WORDS.isdisjoint(words(name))
+def annotation_word(name: str) -> str | None:
+    return next((word for word in words(name) if word in _ANNOTATION_WORDS), None)
 
 
 def says_nothing(name: str) -> bool:
@@ -155,6 +159,12 @@ def stem(path: str) -> str:
 
 def name_parts(path: str) -> list[str]:
     return re.findall(r"[^\W_]+", stem(path))
+
+
+def pairing_key(path: str) -> tuple[str, ...]:
+    """The same for `img_7.png` and `mask7.png`."""
+    pieces = re.findall(r"[^\W\d_]+|\d+", stem(path).casefold())
+    return tuple(p for p in pieces if p not in _ANNOTATION_WORDS and p not in _CONTAINER_WORDS)
 
 
 def class_in_file_name(path: str, part: int | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from classifier.data.layout import names
 from classifier.data.layout.folders import Folder
@@ -10,7 +11,7 @@ _ENDING = re.compile(r"(.*[^ _.-])([ _.-]+[^\W\d_]+)(?:[ _-]\d+)?")
 
 
 def paired_files(root: Folder) -> dict[str, list[str]]:
-    """The kinds that are too common for chance, by a pattern such as `*_mask` or `*.png`."""
+    """The kinds that are too common for chance, by a pattern such as `*mask*` or `*.png`."""
     kinds: dict[str, list[str]] = defaultdict(list)
     total = 0
     for folder in root.walk():
@@ -18,14 +19,28 @@ def paired_files(root: Folder) -> dict[str, list[str]]:
         for image in folder.images:
             by_stem[names.stem(image)].append(image)
         total += len(by_stem)
-        for stem, images in by_stem.items():
-            if (match := _ENDING.fullmatch(stem)) and match[1] in by_stem:
-                kinds[f"*{match[2]}"] += images
-            elif len(images) > 1:
-                for image in images:
-                    kinds[f"*.{image.rpartition('.')[2].lower()}"].append(image)
+        for kind, stem in _paired_stems(by_stem):
+            for image in by_stem[stem]:
+                kinds[kind or f"*.{image.rpartition('.')[2].lower()}"].append(image)
     return {
         kind: images
         for kind, images in kinds.items()
         if names.is_annotation(kind) or len(images) >= max(3, total / 4)
     }
+
+
+def _paired_stems(by_stem: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Each with its kind, which is empty where only the extensions differ."""
+    masks = set()
+    if names.annotation_word(" ".join(by_stem)):
+        masks = set(filter(names.annotation_word, by_stem))
+    keys = {names.pairing_key(f"{stem}.") for stem in by_stem.keys() - masks} if masks else set()
+    for stem, images in by_stem.items():
+        ending = _ENDING.fullmatch(stem)
+        has_original = ending is not None and ending[1] in by_stem
+        if stem in masks and (has_original or names.pairing_key(f"{stem}.") in keys):
+            yield f"*{names.annotation_word(stem)}*", stem
+        elif ending and has_original:
+            yield f"*{ending[2]}", stem
+        elif len(images) > 1:
+            yield "", stem

@@ -11,7 +11,7 @@ from classifier.data.layout.columns import MAX_CLASSES
 from classifier.data.layout.folders import Position, locate
 from classifier.data.layout.listing import Skipped, Survey
 from classifier.data.layout.names import SPLITS, Split, natural_order, some_of
-from classifier.data.layout.table_splits import uses_by_table
+from classifier.data.layout.table_splits import FILE_NAMES, splits_in_file_names, uses_by_table
 from classifier.data.sources.reading import has_image_suffix
 
 __all__ = ["MAX_CLASSES", "Layout", "Skipped", "place"]
@@ -69,6 +69,9 @@ def place(survey: Survey, choices: Choices) -> Layout:
         )
     label_of = {image: own[0] for image, own in found.items()}
     classes = set(map(names.class_key, set(label_of.values())))
+    for position in positions:  # A held-out split may have class folders where training has none.
+        if position.use != "train" and names.class_key(name := position.name_at(None)) in classes:
+            label_of |= {i: name for i in position.folder.images if i not in label_of}
     for table in survey.tables:
         others = labels.from_other_tables(table, classes)
         is_chosen = choices.table in (None, table.path) and table.column(choices.label_column)
@@ -104,7 +107,10 @@ def _uses(
         if choices.use.get(kind) == "ignored":
             left_out |= dict.fromkeys(images, f"Files named {kind} only accompany another image.")
     by_table = uses_by_table(survey.tables, choices)
-    stated = {i: use for own in by_table.values() for i, use in own.items() if uses[i] == "train"}
+    said = [*by_table.values()]
+    if choices.split_column == FILE_NAMES:
+        said.insert(0, splits_in_file_names(survey.listing.images))
+    stated = {i: use for own in said for i, use in own.items() if uses[i] == "train"}
     remaining = (stated.get(i, use) for i, use in uses.items() if i not in left_out)
     if "train" not in remaining:  # A list of every file is no split, whatever it is called.
         first = "validation" if "validation" in stated.values() else "test"

@@ -1,12 +1,15 @@
-"""The splits that tables state, in a column or by their own names."""
+"""The splits that tables state, in a column or by their own names, and that file names do."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from classifier.data.layout import names
 from classifier.data.layout.choices import Choices, Use
 from classifier.data.layout.tables import Table
+
+FILE_NAMES = "file names"
+"""In place of a split column."""
 
 
 def split_columns(tables: Sequence[Table]) -> list[str]:
@@ -18,6 +21,19 @@ def split_words(tables: Sequence[Table], title: str | None) -> Counter[str]:
     """How many rows have each word in the split column."""
     columns = filter(None, (table.column(title) for table in tables))
     return Counter(word for column in columns for word in column.split_words if word)
+
+
+def splits_in_file_names(images: Sequence[str]) -> dict[str, Use]:
+    """Empty unless names such as `cat_train_1` and `cat_test_2` divide all the images."""
+    found: dict[str, Use] = {}
+    subjects = defaultdict(set)
+    for image in images:
+        if not (split := names.split_named(stem := names.stem(image))):
+            return {}
+        found[image] = split
+        subjects[split].add(names.subject(stem))
+    trained = subjects.pop("train", set())
+    return found if any(own & trained for own in subjects.values()) else {}
 
 
 def use_key(word: str) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from classifier.data.layout import names
-from classifier.data.layout.columns import Column, one_hot
+from classifier.data.layout.columns import LIST_NAME, Column, one_hot
 from classifier.data.layout.names import Split
 from classifier.data.sources.reading import has_image_suffix
 from classifier.data.sources.table_files import Cells
@@ -102,6 +102,20 @@ class Table:
         return found
 
 
+def with_files_for_ids(rows: Cells, tables: Sequence[Table]) -> Cells:
+    """Some tables name each image only by the number that another table gives it.
+
+    Returns no rows for any other table.
+    """
+    for table in tables:
+        has_every_image = len(rows) - len(table.images) in (0, 1)
+        for column in table.columns.values() if has_every_image else ():
+            ids = dict(zip(column.cells, table.images, strict=True))
+            if len(ids) == len(table.images) and ids.keys() == {r[0] for r in rows[-len(ids) :]}:
+                return [[ids.get(first) or first, *rest] for first, *rest in rows]
+    return []
+
+
 def read_table(path: str, rows: Cells, index: FileIndex, file_title: str | None) -> Table | None:
     """None unless some column names image files."""
     if not rows or names.is_answer_template(path.rpartition("/")[2]) or index.has_sidecar(path):
@@ -117,7 +131,12 @@ def read_table(path: str, rows: Cells, index: FileIndex, file_title: str | None)
     ]
     files = columns.pop(position)
     if joined := one_hot([c for c in columns if not c.title.startswith("Column ")]):
-        columns.append(joined)
+        columns = [c for c in columns if not names.is_plain_split(c.title)] + [joined]
+    name = names.stem(path)
+    if not columns and not names.split_named(name):
+        columns = [Column(LIST_NAME, (name,) * len(body))]  # As with `cats.txt` and `dogs.txt`.
+    elif len(columns) == 1 and not any(header) and Column(name, columns[0].cells).holds_splits:
+        columns = [Column("split", columns[0].cells)]  # As in `train_test_split.txt`.
     words = next((c.split_words for c in columns if c.holds_splits), [""] * len(body))
     images: list[str | None] = []
     unmatched = []

@@ -23,14 +23,14 @@ class FolderRules:
         self._visit(root, is_top=True, in_split=False)
 
     def _visit(self, folder: Folder, is_top: bool, in_split: bool) -> None:
-        self._annotations(self._open(folder))
+        self._annotations(folder)
         unsorted = (c for c in self._open(folder) if names.is_unlabelled(c.name))
         self._settle((child for child in unsorted if not child.subfolders()), "unlabelled")
         is_wrapper = is_top and len(folder.children) == 1
         if not in_split and not (is_wrapper and not folder.images):
             self._splits(self._open(folder))
         if is_top and len(self._open(folder)) > 1:
-            self._odd_one_out(self._open(folder))
+            self._unlike_its_siblings(self._open(folder))
         inside = self._open(folder)
         for child in folder.children.values():
             use = self._use_of(child)
@@ -72,17 +72,20 @@ class FolderRules:
         images = folder.all_images()
         return any(map(self._is_in_table, images)) or names.file_names_hold_classes(images)
 
-    def _annotations(self, siblings: list[Folder]) -> None:
+    def _annotations(self, parent: Folder) -> None:
         """Masks are pictures too, but not examples."""
-        suspects = [folder for folder in siblings if names.mentions_annotations(folder.name)]
+        siblings = self._open(parent)
+        suspects = [folder for folder in siblings if names.annotation_word(folder.name)]
         others = [folder for folder in siblings if folder not in suspects] if suspects else []
         for folder in suspects:
-            if names.is_annotation(folder.name) and any(
+            keys = _file_keys(folder.all_images())
+            is_beside_images = keys <= _file_keys(parent.images) or any(
                 names.is_container(other.name) or names.split_named(other.name) == "train"
                 for other in others
-            ):
+            )
+            if names.is_annotation(folder.name) and is_beside_images:
                 self._settle([folder], "ignored")
-            elif any(_file_keys(folder) == _file_keys(other) for other in others):
+            elif any(keys == _file_keys(other.all_images()) for other in others):
                 sentence = "The files in {} pair with other files, as masks do."
                 self._doubt_use(sentence, [folder], "ignored", "ordinary")
 
@@ -97,6 +100,15 @@ class FolderRules:
                 self._flat_splits_or_classes(as_splits, others)
                 return
         self.uses |= as_splits
+        plain = {as_splits[folder.path] for folder in splits if names.is_plain_split(folder.name)}
+        for folder in splits:
+            if (
+                names.subject(folder.name)
+                and folder.subfolders()
+                and as_splits[folder.path] in plain
+            ):
+                sentence = "{} is a second folder for one split."  # Such as `train_augmented`.
+                self._doubt_use(sentence, [folder], as_splits[folder.path], "ignored")
         if any(
             self._use_of(split) == "train" and names.split_named(split.name) for split in splits
         ):
@@ -129,15 +141,16 @@ class FolderRules:
             else:
                 self._settle([folder], "ignored" if folder.subfolders() else "unlabelled")
 
-    def _odd_one_out(self, siblings: list[Folder]) -> None:
-        """Where the classes are expected, one folder may be the dataset, or a copy of it."""
+    def _unlike_its_siblings(self, siblings: list[Folder]) -> None:
+        """Where classes are expected, a folder may be the dataset, a copy of it, or a stranger."""
         keys = {names.class_key(folder.name) for folder in siblings}
         copies = [folder for folder in siblings if len(folder.subfolders() & keys) > 1]
         wholes = [folder for folder in siblings if _is_whole_dataset(folder, siblings)]
+        divided = [folder for folder in siblings if folder.subfolders() and not folder.images]
         boxes = [folder for folder in siblings if names.is_container(folder.name)]
         if len(copies) == 1:
-            rest = (folder for folder in siblings if folder not in copies)
-            if _file_keys(copies[0]) <= set().union(*map(_file_keys, rest)):
+            rest = (image for f in siblings if f not in copies for image in f.all_images())
+            if _file_keys(copies[0].all_images()) <= _file_keys(rest):
                 self._settle(copies, "ignored")
             else:
                 sentence = "{} holds folders that are named like the classes beside it."
@@ -145,13 +158,30 @@ class FolderRules:
         elif len(wholes) == 1:
             inner = wholes[0].names_below()
             self._settle((f for f in siblings if not f.names_below() & inner), "ignored")
-        elif len(boxes) == 1 and not any(folder.subfolders() for folder in siblings):
+        elif wholes:
+            self._doubt_which("{} each hold a dataset with its own splits.", wholes[:3], wholes)
+        elif len(divided) == 1 and _has_flat_splits(divided[0]):
+            sentence = "{} has splits of its own, unlike the folders beside it."
+            self._doubt_use(sentence, divided, "ignored", "ordinary")
+        elif len(divided) == 1 and _share_of(divided[0], siblings) > 2 / 3:
+            if not all(map(names.is_identifier, divided[0].subfolders())):
+                self._doubt_which("{} could be classes, or one holds them.", divided, siblings)
+        elif len(boxes) == 1 and not divided:
             others = [folder for folder in siblings if folder not in boxes]
             if self._has_own_labels(boxes[0]):
                 self._settle((f for f in others if not self._has_own_labels(f)), "unlabelled")
             else:
                 sentence = "{} is beside the classes, but is not named like one."
                 self._doubt_use(sentence, boxes, "unlabelled", "ordinary")
+
+    def _doubt_which(self, sentence: str, candidates: list[Folder], among: list[Folder]) -> None:
+        """Offer each candidate alone, and then all the folders together."""
+        together: Uses = {folder.path: "ordinary" for folder in among}
+        alone: list[Uses] = [
+            {folder.path: "ordinary" if folder is own else "ignored" for folder in among}
+            for own in candidates
+        ]
+        self._doubt(sentence, *alone, together)
 
 
 def _split_folders(siblings: list[Folder], stated: Mapping[str, Use]) -> list[Folder]:
@@ -195,14 +225,17 @@ def _is_whole_dataset(folder: Folder, siblings: list[Folder]) -> bool:
         splits = [child for child in inner.children.values() if names.is_plain_split(child.name)]
         if len(splits) > 1 and any(split.subfolders() for split in splits):
             return True
-    if not names.is_container(folder.name) or len(folder.subfolders()) < 2:
-        return False
-    return 2 * len(folder.all_images()) > sum(len(other.all_images()) for other in siblings)
+    has_classes = names.is_container(folder.name) and len(folder.subfolders()) > 1
+    return has_classes and _share_of(folder, siblings) > 0.5
 
 
-def _file_keys(folder: Folder) -> set[tuple[str, ...]]:
-    """What is left of each file's name without a word such as `mask`."""
-    return {
-        tuple(part for part in names.name_parts(image) if not names.is_annotation(part))
-        for image in folder.all_images()
-    }
+def _share_of(folder: Folder, siblings: list[Folder]) -> float:
+    return len(folder.all_images()) / sum(len(other.all_images()) for other in siblings)
+
+
+def _has_flat_splits(folder: Folder) -> bool:
+    return sum(map(names.is_plain_split, folder.subfolders())) > 1
+
+
+def _file_keys(images: Iterable[str]) -> set[tuple[str, ...]]:
+    return set(map(names.pairing_key, images))

@@ -1,5 +1,6 @@
 """Where the labels could be: at a level of folders, in the file names or in a table's column."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from classifier.data.layout.choices import Choices
 from classifier.data.layout.folders import Position
 from classifier.data.layout.labels import are_the_same_classes, labels_by
 from classifier.data.layout.listing import Survey
+from classifier.data.layout.table_splits import split_columns
 
 Option = dict[str, Any]
 """Some fields of `Choices`."""
 
+_DATE = re.compile(r"\b(19|20)\d\d\W\d\d\W\d\d\b")
 _NONE: Option = {"labels_from": "none"}
 
 
@@ -121,10 +124,12 @@ class LabelRules:
         if names.file_names_hold_classes(self._images):
             return [{"labels_from": "file-names"}]
         sample = self._images[:: len(self._images) // 2000 + 1]
+        if all(_DATE.search(names.stem(image)) for image in sample):
+            return []
         parts = list(map(names.name_parts, sample))
         options: list[Option] = []
         for part, values in enumerate(map(set, zip(*parts, strict=False)), 1):
-            is_serial = any(len(value) > 3 and not value.isalpha() for value in values)
+            is_serial = any(sum(map(str.isdigit, value)) > 3 for value in values)
             is_noise = is_serial or any(map(names.says_nothing, values))
             if 1 < len(values) <= len(sample) / 3 and not is_noise:
                 options.append({"labels_from": "file-names", "name_part": part})
@@ -143,7 +148,8 @@ class LabelRules:
             option: Option = {"labels_from": "table", "label_column": title}
             for paths in [[path] for path in each] if _disagree(each) else [list(each)]:
                 labels = {i: own for p in paths for i, own in each[p].items() if i in training}
-                if labels:
+                classes = {own[0] for own in labels.values()}
+                if len(classes) > 1 or (classes and having[0][1].rank):
                     is_named = any(columns.label_rank(names.stem(path)) for path in paths)
                     is_numeric = all(own[0].isdigit() for own in labels.values())
                     pinned = option | {"table": paths[0]} if len(paths) < len(each) else option
@@ -167,7 +173,7 @@ class LabelRules:
         return column.could_hold_labels and not (column.is_flag and columns.ONE_HOT in siblings)
 
     def _has_one_column(self) -> bool:
-        return len(self._survey.column_titles()) == 1
+        return len(self._survey.column_titles()) - len(split_columns(self._survey.tables)) == 1
 
     def _any_column(self) -> Option:
         """For a table that was asked for, though no column of it looks like labels."""

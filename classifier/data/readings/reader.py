@@ -12,7 +12,13 @@ from classifier.data.layout.folders import locate
 from classifier.data.layout.listing import Listing, Survey
 from classifier.data.layout.names import some_of
 from classifier.data.layout.placement import Layout, place
-from classifier.data.layout.table_splits import split_columns, split_words, use_key
+from classifier.data.layout.table_splits import (
+    FILE_NAMES,
+    split_columns,
+    split_words,
+    splits_in_file_names,
+    use_key,
+)
 from classifier.data.readings.folder_rules import FolderRules
 from classifier.data.readings.label_rules import LabelRules, Option
 from classifier.data.readings.question import AmbiguousLayoutError, Reading
@@ -72,7 +78,7 @@ class Reader:
             layout = place(survey, draft.choices)
             if not choices.label_source:
                 layout.problem = layout.problem or _unread_labels(layout)
-            outcome = tuple(layout.placed.values()), len(layout.unlabelled)
+            outcome = tuple(map(layout.placed.get, survey.listing.images)), len(layout.unlabelled)
             distinct.setdefault(outcome, Reading(layout, draft.answers, draft.doubts))
         found = list(distinct.values())
         return [reading for reading in found if reading.layout.is_plausible] or found
@@ -121,6 +127,8 @@ class Reader:
     def _split_column(self, choices: Choices) -> Decision:
         titles = split_columns(self.survey(choices).tables)
         titles = [title for title in titles if title != (choices.label_column or "").casefold()]
+        if not titles and splits_in_file_names(self.listing.images):
+            titles = [FILE_NAMES]
         if choices.split_column or not titles:
             return _settled({})
         doubt = f"The columns {some_of(titles)} could each hold the splits."
@@ -141,6 +149,8 @@ class Reader:
         for splits in (missing[:1], missing):
             by_size = dict.fromkeys(keys, "ignored") | dict(zip(keys, splits, strict=False))
             options.append({"use": by_size})
+        if len(unknown) == len(missing) == 3:  # As with 0, 1 and 2.
+            options.append({"use": dict(zip(sorted(keys), names.SPLITS, strict=True))})
         doubt = f"The column '{choices.split_column}' has {some_of(unknown)}, which names no split."
         return doubt, options if any(known.values()) else options[:0:-1]
 
@@ -172,7 +182,7 @@ def _check_names(survey: Survey, choices: Choices) -> None:
         ("table of these images", [choices.table], [table.path for table in survey.tables]),
         ("column that names images", [choices.file_column], file_titles),
         ("column", [choices.label_column], titles),
-        ("column", [choices.split_column], [*titles, NO_COLUMN]),
+        ("column", [choices.split_column], [*titles, NO_COLUMN, FILE_NAMES]),
         ("folder, split word or kind of paired file", list(choices.use), usable),
     ):
         spellings = {name.casefold() if "column" in what else name for name in known}

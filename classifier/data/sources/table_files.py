@@ -80,13 +80,17 @@ def _json_rows(path: str, text: str) -> list[list[Any]]:
     else:
         found = json.loads(text)
     if isinstance(found, dict):
-        lists = [value for value in found.values() if isinstance(value, list)]
-        if len(lists) == 1 and len(found) < len(lists[0]):
-            found = lists[0]  # The records, beside a version number or a title.
+        lists = {key: value for key, value in found.items() if isinstance(value, list)}
+        nested = [own for own in lists.values() if own and isinstance(own[0], dict)]
+        if len(lists) == len(nested) == 1:
+            found = nested[0]  # The records, beside a version number or a title.
         elif all(isinstance(value, dict) for value in found.values()):
             found = [{"file": key} | value for key, value in found.items()]
-        else:
-            return [[key, _joined([v for _, v in _leaves(value)])] for key, value in found.items()]
+        elif not nested:
+            return [[key, leaf] for key, value in found.items() for _, leaf in _leaves(value)]
+        elif any(key.startswith("train") for key in lists):
+            pairs = ((key, record) for key, records in lists.items() for record in records)
+            found = [record | {"split": key} for key, record in pairs if isinstance(record, dict)]
     if not isinstance(found, list):
         return []
     if not all(isinstance(record, dict) for record in found):
