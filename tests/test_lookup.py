@@ -11,6 +11,7 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND, ROOT
+from classifier import cli
 from classifier.core.threads import no_progress
 from classifier.data.importing import StagedImport
 from classifier.data.layout.choices import Choices
@@ -49,6 +50,18 @@ def test_a_dataset_that_the_app_imported_is_the_one_that_python_loads(
     dataset = staged.commit("photos", Choices(), SplitPlan())
     classifier.edit(dataset).rename_class("cat", "lynx")
     assert classifier.load_dataset("photos").classes == ["dog", "lynx"]
+
+
+def test_the_command_asks_once_and_remembers_the_answer(tmp_path, capsys):
+    folder = str(write(tmp_path / "pets", in_folders("mon/cat", "mon/dog", "tue/cat", "tue/dog")))
+    with pytest.raises(SystemExit, match=r"train: cat 4, dog 4\)\n +--labels-from inner-folders"):
+        cli.main(["check", folder, "--json"])
+    outer, inner = json.loads(capsys.readouterr().out)["readings"]
+    assert (outer["classes"], inner["classes"]) == (["mon", "tue"], ["cat", "dog"])
+    cli.main(["check", folder, *inner["flags"]])
+    assert classifier.load_dataset(folder).name == "pets"
+    assert classifier.load_dataset(folder, validation_share=0.5).classes == ["cat", "dog"]
+    assert classifier.load_dataset(folder, **outer["choices"]).classes == ["mon", "tue"]
 
 
 def test_simultaneous_imports_make_one_dataset(shapes_folder, workspace):

@@ -43,7 +43,10 @@ def import_source(
     """Import a source, or return the dataset that already holds exactly this."""
     key = _source_key(source)
     with _one_at_a_time(workspace, key):
-        for dataset in list_datasets(workspace):
+        earlier = [d for d in list_datasets(workspace) if (d.about.origin or "").startswith(key)]
+        if choices == Choices():  # A question is asked only once.
+            choices = next(filter(None, (dataset.about.answer for dataset in earlier)), choices)
+        for dataset in earlier:
             with suppress(StorageError):
                 is_same = dataset.about.origin == _origin(key, choices, plan)
                 if is_same and not dataset.contents.edits:
@@ -156,6 +159,12 @@ class StagedImport:
         contents = Contents(images=images, plan=plan, skipped=layout.skipped, made_classes=empty)
         origin = _origin(self._source_key, choices, plan)
         about = About(name=name, created=datetime.now(UTC), credit=self._credit, origin=origin)
+        if (
+            choices != Choices()
+            and not choices.test_set
+            and len(self.reader.readings(Choices())) > 1
+        ):
+            about = about.model_copy(update={"answer": choices})
         return publish(self._workspace, self._folder, contents, about)
 
 

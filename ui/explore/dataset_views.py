@@ -8,8 +8,8 @@ from classifier.core import markup
 from classifier.core.markup import SPLIT_COLOURS, SPLIT_TITLES, Html, tag
 from classifier.core.text import count
 from classifier.data.checks.health import check
+from classifier.data.layout.listing import Skipped
 from classifier.data.layout.names import Split
-from classifier.data.layout.placement import Skipped
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from ui.explore import class_editor, split_view

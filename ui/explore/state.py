@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from streamlit.typing import UploadedFile
 
-from classifier.data.layout.placement import Skipped
+from classifier.data.layout.listing import Skipped
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from ui import session

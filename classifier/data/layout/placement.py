@@ -14,8 +14,6 @@ from classifier.data.layout.names import SPLITS, Split, natural_order, some_of
 from classifier.data.layout.table_splits import FILE_NAMES, splits_in_file_names, uses_by_table
 from classifier.data.sources.reading import has_image_suffix
 
-__all__ = ["MAX_CLASSES", "Layout", "Skipped", "place"]
-
 _NOT_A_TABLE = "It is not an image, or a table of these images."
 
 

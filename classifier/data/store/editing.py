@@ -14,7 +14,8 @@ from classifier.core.threads import Progress, no_progress
 from classifier.data import intake
 from classifier.data.checks.duplicates import mark_duplicates
 from classifier.data.layout import names
-from classifier.data.layout.placement import MAX_CLASSES, Skipped
+from classifier.data.layout.columns import MAX_CLASSES
+from classifier.data.layout.listing import Skipped
 from classifier.data.sources.opening import Source
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips

@@ -11,8 +11,9 @@ from classifier.core.errors import DatasetError
 from classifier.core.intensity import Levels, Scale
 from classifier.core.storage import Document
 from classifier.data.checks.quality import Quality
+from classifier.data.layout.choices import Choices
+from classifier.data.layout.listing import Skipped
 from classifier.data.layout.names import Split
-from classifier.data.layout.placement import Skipped
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,8 @@ class About(Document):
     credit: str = ""
     origin: str | None = None
     """Identifies the source, so that the same one is imported once."""
+    answer: Choices | None = None
+    """How the user chose to read a source that has several readings."""
     handed_out: bool = False
     """A teacher's dataset, which a class shares and nobody edits."""
 
