@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         open_project,
         predict,
         resume,
+        save_images,
         save_project,
         train,
     )
@@ -53,6 +54,7 @@ __all__ = [
     "open_project",
     "predict",
     "resume",
+    "save_images",
     "save_project",
     "train",
 ]

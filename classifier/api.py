@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from classifier.core.errors import DatasetChangedWarning, DatasetError, RunError
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
-from classifier.data import importing, lookup
+from classifier.data import class_folders, importing, lookup
 from classifier.data.checks import health
 from classifier.data.checks.findings import Finding
 from classifier.data.layout.choices import ChoiceArguments, Choices
@@ -200,6 +200,11 @@ def export(
 def save_project(dataset: Dataset, path: PathLike, *, progress: Progress = no_progress) -> None:
     """Write a dataset, with its edits and runs, as one file."""
     projects.save(dataset, opening.typed_path(path), progress)
+
+
+def save_images(dataset: Dataset, path: PathLike, *, progress: Progress = no_progress) -> None:
+    """Write a dataset's images as a zip of class folders, with its edits and splits."""
+    class_folders.save(dataset, opening.typed_path(path), progress)
 
 
 def open_project(

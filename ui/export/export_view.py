@@ -3,6 +3,7 @@
 import streamlit as st
 
 from classifier.core.threads import no_progress
+from classifier.data import class_folders
 from classifier.data.sources import project_file
 from classifier.data.store.dataset import list_datasets
 from classifier.exporting import exports
@@ -64,6 +65,12 @@ def project(run: Run | None) -> None:
             "Download the project",
             dataset.name + project_file.SUFFIX,
             lambda file: projects.write(dataset, file, no_progress),
+        )
+        st.write("Or only its pictures, as a zip with a folder for each split and class.")
+        downloads.button(
+            "Download the pictures",
+            f"{dataset.name}.zip",
+            lambda file: class_folders.write_zip(dataset, file),
         )
 
 
