@@ -113,10 +113,10 @@ def to_picture(pixels: Pixels) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
 
 
-def thumbnail(picture: Image.Image) -> bytes:
-    """A small JPEG to show in a page."""
+def thumbnail(picture: Image.Image, side: int = 2 * PREVIEW_SIDE) -> bytes:
+    """A JPEG to show in a page, with neither side longer than `side`."""
     small = picture.copy()
-    small.thumbnail((2 * PREVIEW_SIDE, 2 * PREVIEW_SIDE))
+    small.thumbnail((side, side))
     content = io.BytesIO()
     small.save(content, "JPEG", quality=85 if max(small.size) > 100 else 98, subsampling=0)
     return content.getvalue()

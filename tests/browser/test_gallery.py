@@ -38,7 +38,7 @@ def test_a_picture_is_enlarged_by_touch_mouse_and_keyboard(page, tmp_path):
     page.goto("/explore?tab=gallery")
     enlarge, picture = page.get_by_role("button", name="Enlarge").first, page.locator("dialog img")
     enlarge.tap()
-    expect(picture).to_have_js_property("naturalWidth", 320)
+    expect(picture).to_have_js_property("naturalWidth", 1000)
     page.get_by_role("button", name="Close").tap()
     expect(picture).to_have_count(0)
 

@@ -31,6 +31,7 @@ _PRIVATE = {"Cross-Origin-Resource-Policy": "same-origin", "X-Content-Type-Optio
 # Declaring the encoding skips gzip, which costs more than it saves.
 _AS_IT_IS = {"Content-Encoding": "identity"}
 _THUMBNAIL_BYTES = 30 * 10**6
+_LARGE_SIDE = 1600
 
 
 def _private(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
@@ -66,6 +67,9 @@ def _thumbnail(request: Request, workspace: Workspace, body: bytes) -> Response:
     if not dataset or not image:
         raise WorkbenchError("There is no such image.")
     headers = {"Cache-Control": "private, max-age=86400, immutable", "Vary": "Cookie", **_AS_IT_IS}
+    if "large" in request.query_params:
+        picture = dataset.pack.picture(image, _LARGE_SIDE // 2)
+        return Response(images.thumbnail(picture, _LARGE_SIDE), 200, headers, "image/jpeg")
     return Response(_thumbnail_of(dataset, image), 200, headers, "image/jpeg")
 
 

@@ -18,7 +18,9 @@ function enlarge(parent, figures, position) {
     const figure = figures[position].cloneNode(true);
     const image = figure.querySelector("img");
     if (image) {
-      if (!image.src.startsWith("data:")) image.src += "?large";
+      const address = new URL(image.src);
+      address.searchParams.set("large", "1");
+      if (address.protocol !== "data:") image.src = address;
       const name = Object.assign(document.createElement("div"), { textContent: image.alt });
       figure.querySelector("figcaption").append(name);
     }
