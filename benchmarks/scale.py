@@ -29,6 +29,7 @@ with concurrent.futures.ThreadPoolExecutor(2) as pool:
 """
 CASES = (("3,000 photos", 3000, (256, 192)), ("30,000 photos", 30_000, (256, 192)))
 CAMERA = ("1,000 of 12 megapixels", 1000, (4000, 3000))
+MAX_GROWTH = 12
 
 
 def make_photos(archive: Path, folder: Path, count: int, size: tuple[int, int]) -> None:
@@ -89,10 +90,16 @@ def use_in_the_app(folder: Path) -> tuple[float, float, float, int, int]:
             return visit, turn, edit, *peaks.result()
 
 
+def check_thumbnails(data: Path, count: int) -> float:
+    """Seconds. Thumbnails decode at once, so the search for copies weighs the most here."""
+    with scratch() as folder, scratch() as home:
+        make_photos(data / "catsdogs.zip", folder, count, (32, 32))
+        return timed([*COMMAND, "check", folder, "--json"], CNN_WORKBENCH_HOME=home)[0]
+
+
 def main() -> None:
     header = ("Import and check", "Bare decode", "Allowed", "Second visit", "Page turn", "Edit")
     table = Table("Scale", "Dataset", *header, "App", "Worker")
-    seconds = []
     for name, count, size in (*CASES, CAMERA):
         with scratch() as folder, scratch() as home:
             make_photos(Path(sys.argv[1], "catsdogs.zip"), folder, count, size)
@@ -100,7 +107,6 @@ def main() -> None:
             ours, _ = timed([*COMMAND, "check", folder, "--json"], CNN_WORKBENCH_HOME=home)
             visit, turn, edit, app, worker = use_in_the_app(folder)
         allowed = 1.5 * bare + count / 1000
-        seconds.append(ours)
         table.row(
             name,
             *(f"{value:.1f} s" for value in (ours, bare, allowed)),
@@ -108,9 +114,9 @@ def main() -> None:
             *(f"{peak / 1e9:.2f} GB" for peak in (app, worker)),
             met=ours <= allowed and max(visit, turn) <= 0.3 and max(app, worker) < 2e9,
         )
-    growth = seconds[1] / seconds[0]
-    print(f"\nTen times the images took {growth:.1f} times as long.")
-    sys.exit(Table.misses > 0 or growth > 15)
+    few, many = (check_thumbnails(Path(sys.argv[1]), count) for count in (10_000, 100_000))
+    print(f"\n10,000 thumbnails took {few:.1f} s, and 100,000 {many / few:.1f} times as long.")
+    sys.exit(Table.misses > 0 or many / few > MAX_GROWTH)
 
 
 if __name__ == "__main__":
