@@ -18,7 +18,7 @@ Warp = NDArray[np.float64]
 
 _RADIUS = 0.47
 _MAX_STEPS = 6
-_SETTLED_PIXELS = 0.03
+_SETTLED_PIXELS = 0.1
 # Augmentation tools turn about a slightly different centre, and often shear a little.
 _MAX_SHIFT, _MAX_STRETCH = 0.03, 0.07
 

@@ -20,8 +20,9 @@ Decode = Callable[[ImageRecord, int], Image.Image]
 SAME_SCENE = 0.05
 """Pictures whose edges are nearer than this look alike, as two frames of a video do."""
 
-_SAME_CAMERA = 0.1
-_MAX_SIDE, _ALIGNMENT_SIDE = 1024, 64
+_SAME_CAMERA = 0.15
+"""Pictures that are this near to each other, and to many more, come from one camera."""
+_MAX_SIDE, _ALIGNMENT_SIDE = 1024, 96
 _SPOT_PIXELS = 4
 _MAX_SHARE_OF_SPACING = 0.1
 _MAX_UNEXPLAINED = 0.025
@@ -31,6 +32,7 @@ _MAX_GAIN = 1.5
 _MAX_GUESS_ERROR, _MAX_TRIM, _MIN_TURN = 0.06, 0.005, np.sin(np.radians(1.5))
 # These are in grey levels. Compression keeps brightness far better than colour.
 _MAX_FINGERPRINT_GAP, _MAX_SPOT_GAP, _MAX_MEAN_GAP, _MAX_COLOUR_GAP = 24, 10, 3, 32
+_MAX_TURNED_SPOT_GAP = 16  # Turning a fine texture gives it moiré.
 _EDGE_ALLOWANCE = 0.1
 _NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
 
@@ -50,17 +52,23 @@ class Picture:
         self.extent = np.array([max(self.aspect, 1), max(1 / self.aspect, 1), 1])
         self.side = min(image.width, image.height, _MAX_SIDE)
         self.coarse = View(to_grey(fingerprint), self.aspect)
+        self.has_turned_copies = False
+        """Turned by odd angles. Then one that has only moved is a copy too, and no new shot."""
 
     @cached_property
-    def _decoded(self) -> Pixels:
-        return np.asarray(self._decode(self.image, self.side).convert("RGB"))
+    def _decoded(self) -> Image.Image:
+        return self._decode(self.image, self.side)
+
+    @cached_property
+    def _rgb(self) -> Pixels:
+        return np.asarray(self._decoded.convert("RGB"))
 
     @cached_property
     def _grey(self) -> Pixels:
-        return np.asarray(cv2.cvtColor(self._decoded, cv2.COLOR_RGB2GRAY), np.uint8)
+        return np.asarray(self._decoded.convert("L"))
 
     def view(self, side: int, coloured: bool) -> View:
-        pixels = self._decoded if coloured else self._grey
+        pixels = self._rgb if coloured else self._grey
         if (scale := side / min(pixels.shape[:2])) < 1:
             pixels = _shrunk(pixels, scale)
         return View(pixels, self.aspect)
@@ -87,26 +95,38 @@ class Picture:
 
 def match(kept: Picture, other: Picture, guess: Warp, spacing: float) -> Match | None:
     """Compare two pictures near a guess of the warp. `spacing` is that of `Candidates`."""
-    if spacing >= SAME_SCENE or 1 - np.vdot(kept.edges, other.edges) > _SAME_CAMERA:
+    found = _match(kept, other, guess, spacing)
+    if not found or kept.has_turned_copies or _is_upright(found.warp):
+        return found
+    if _matches_unturned(kept, other, found.warp):
+        return None
+    kept.has_turned_copies = not _is_square(found.warp)
+    return found
+
+
+def _match(kept: Picture, other: Picture, guess: Warp, spacing: float) -> Match | None:
+    is_same_view = spacing < _SAME_CAMERA and 1 - np.vdot(kept.edges, other.edges) < _SAME_CAMERA
+    if kept.has_turned_copies or not is_same_view:
         return _match_squarely(kept, other, guess, spacing) or _match_aligned(kept, other, guess)
-    # Among the shots of a still camera, only another size or orientation gives a copy away.
-    if _is_upright(guess) and kept.size == other.size:
+    # A small turn between frames is movement. And among the shots of a still camera, only another
+    # size or orientation gives a copy away.
+    if spacing < SAME_SCENE and _is_upright(guess) and kept.size == other.size:
         return None
     return _match_squarely(kept, other, guess, spacing)
 
 
 def _match_squarely(kept: Picture, other: Picture, guess: Warp, spacing: float) -> Match | None:
     """Corner on corner, as after resizing, mirroring and quarter turns."""
-    turn = guess.round()
-    if np.abs(guess - turn).max() > _MAX_GUESS_ERROR:
+    if not _is_square(guess):
         return None
-    warp = other.extent[:, None] * turn / kept.extent
+    warp = other.extent[:, None] * guess.round() / kept.extent
     if not _is_near(kept, other, warp, spacing):
         return None
     overlay = _Overlay(kept, other, warp, whole=True)
     if overlay.agrees(gain=1):
         return Match(warp, augmented=not _is_upright(warp))
-    return Match(warp, augmented=True) if overlay.agrees_if_relit() else None
+    is_copy = overlay.shares_grain() and overlay.agrees_if_relit()
+    return Match(warp, augmented=True) if is_copy else None
 
 
 def _match_aligned(kept: Picture, other: Picture, guess: Warp) -> Match | None:
@@ -115,12 +135,23 @@ def _match_aligned(kept: Picture, other: Picture, guess: Warp) -> Match | None:
     if unexplained > _MAX_UNEXPLAINED or not is_about_centre(warp):
         return None
     # Resizing can trim a pixel, but a picture that has moved further is another shot.
-    is_upright = _is_upright(warp)
-    if is_upright and np.abs(warp - np.eye(3)).max() > _MAX_TRIM:
+    has_moved = np.abs(warp - np.eye(3)).max() > _MAX_TRIM
+    if has_moved and _is_upright(warp) and not kept.has_turned_copies:
         return None
     warp, _ = kept.fine_template.align(other.fine, warp)
-    overlay = _Overlay(kept, other, warp, whole=is_upright)
-    return Match(warp, augmented=True) if overlay.agrees_if_relit() else None
+    overlay = _Overlay(kept, other, warp, whole=not has_moved)
+    is_copy = overlay.shares_grain() and overlay.agrees_if_relit()
+    return Match(warp, augmented=True) if is_copy else None
+
+
+def _matches_unturned(kept: Picture, other: Picture, turn: Warp) -> bool:
+    """A symmetrical thing matches at any angle, so a match after a turn says nothing."""
+    warp, unexplained = kept.coarse_template.align(other.coarse, np.eye(3))
+    if unexplained > 2 * _MAX_UNEXPLAINED:
+        return False
+    warp, _ = kept.fine_template.align(other.fine, warp)
+    is_that_turn = np.abs(warp - turn).max() < _MAX_TRIM
+    return not is_that_turn and _Overlay(kept, other, warp, whole=False).agrees_if_relit()
 
 
 def copy_limit(spacing: float) -> float:
@@ -135,6 +166,10 @@ def _is_near(kept: Picture, other: Picture, warp: Warp, spacing: float) -> bool:
     if cv2.norm(ours, gain * theirs, cv2.NORM_INF) > _MAX_FINGERPRINT_GAP:
         return False
     return bool(1 - np.vdot(edge_spectra(theirs[None]), kept.edges) < copy_limit(spacing))
+
+
+def _is_square(warp: Warp) -> bool:
+    return bool(np.abs(warp - warp.round()).max() < _MAX_GUESS_ERROR)
 
 
 def _is_upright(warp: Warp) -> bool:
@@ -160,14 +195,16 @@ class _Overlay:
         # Turning fills a picture's corners with something made up, and loses the real ones.
         shape = self._ours.shape
         self._shared = np.ones(shape, bool) if whole else disc(shape, kept.aspect)[0]
+        self._max_gap = _MAX_SPOT_GAP if whole else _MAX_TURNED_SPOT_GAP
 
-    def agrees_if_relit(self) -> bool:
+    def shares_grain(self) -> bool:
         """Shots of like things can be made to match, but only copies also share their grain."""
         ours, theirs = (cv2.Laplacian(spots, cv2.CV_32F) for spots in (self._ours, self._theirs))
         agreement = (ours * theirs)[self._shared]
         same, opposite = np.count_nonzero(agreement > 1), np.count_nonzero(agreement < -1)
-        if same <= _MIN_SHARED_GRAIN * (same + opposite):
-            return False
+        return bool(same > _MIN_SHARED_GRAIN * (same + opposite))
+
+    def agrees_if_relit(self) -> bool:
         unclipped = self._shared & (np.maximum(self._ours, self._theirs) < 250)
         gain = (self._ours[unclipped].sum() + 1) / (self._theirs[unclipped].sum() + 1)
         return bool(1 / _MAX_GAIN < gain < _MAX_GAIN) and self.agrees(float(gain))
@@ -181,7 +218,7 @@ class _Overlay:
             *(cv2.morphologyEx(s, cv2.MORPH_GRADIENT, _NEIGHBOURHOOD) for s in (ours, theirs))
         )
         gap = np.abs(ours - theirs)
-        if (gap - _EDGE_ALLOWANCE * edge)[self._shared].max() > _MAX_SPOT_GAP:
+        if (gap - _EDGE_ALLOWANCE * edge)[self._shared].max() > self._max_gap:
             return False
         if gap[self._shared].mean() > _MAX_MEAN_GAP:
             return False

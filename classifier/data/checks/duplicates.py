@@ -25,7 +25,11 @@ from classifier.data.store.pixels import fingerprints_of
 from classifier.data.store.records import ImageRecord
 
 Guesses = dict[int, list[tuple[int, Warp]]]
-"""For the position of a picture, those that may be its copies, with a rough warp to each."""
+"""For the position of a picture, its possible copies, likeliest first, each with a rough warp."""
+
+_PATIENCE = 6
+"""Failed comparisons allowed for a picture, and again for each copy found. This bounds the time
+that a dataset of look-alikes takes."""
 
 
 def mark_duplicates(
@@ -53,6 +57,8 @@ def mark_duplicates(
     def marked(image: ImageRecord) -> ImageRecord:
         picture, augmented = pictures.get(image.digest, (image.digest, False))
         scene = scenes.get(image.digest, image.digest)
+        if (image.picture, image.augmented, image.scene) == (picture, augmented, scene):
+            return image
         return replace(image, picture=picture, augmented=augmented, scene=scene)
 
     return [marked(image) for image in images]
@@ -119,9 +125,10 @@ def _copies(
         placed.add(first)
         kept = Picture(files[first], fingerprints[first], decode)
         waiting, tried = deque(guesses[first]), set()
-        while waiting:
+        patience = _PATIENCE
+        while waiting and patience:
             position, guess = waiting.popleft()
-            attempt = position, guess.round().astype(int).tobytes()
+            attempt = position, guess.round().astype(int).tobytes(), kept.has_turned_copies
             if position in placed or attempt in tried:
                 continue
             tried.add(attempt)
@@ -129,11 +136,14 @@ def _copies(
             spacing = min(spacings[first], spacings[position])
             if found := match(kept, other, guess, spacing):
                 placed.add(position)
+                patience += _PATIENCE
                 yield kept.image, other.image, found.augmented
                 # A picture can have more copies than neighbours, so theirs are tried as well.
                 waiting += (
                     (n, warp @ found.warp) for n, warp in guesses[position] if n not in placed
                 )
+            else:
+                patience -= 1
         progress("Comparing look-alikes", len(placed), len(guesses))
 
 
@@ -150,14 +160,14 @@ def _settled(files: Sequence[ImageRecord], guesses: Guesses) -> set[int]:
 
 
 def _guesses(files: Sequence[ImageRecord], candidates: Candidates) -> Guesses:
-    upright = np.eye(3)
-    warps = [
-        *(
-            (pair, upright)
-            for pair, gap in candidates.upright.items()
-            if gap < copy_limit(candidates.spacing[pair[0]])
-        ),
-        *((pair, turning(t.mirrored, t.radians)) for pair, t in candidates.turned.items()),
+    upright = sorted(candidates.upright.items(), key=lambda item: item[1])
+    turned = sorted(candidates.turned.items(), key=lambda item: item[1].distance)
+    warps = [(p, np.eye(3)) for p, gap in upright if gap < copy_limit(candidates.spacing[p[0]])]
+    # Most pairs were found from both sides, and need only one guess.
+    warps += [
+        (pair, turning(turn.mirrored, turn.radians))
+        for pair, turn in turned
+        if pair[0] < pair[1] or pair[::-1] not in candidates.turned
     ]
     guesses = defaultdict(list)
     for (first, second), warp in warps:

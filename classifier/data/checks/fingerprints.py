@@ -18,13 +18,13 @@ from classifier.data.store.records import ImageRecord
 Positions = NDArray[np.intp]
 Pair = tuple[int, int]
 
-_UPRIGHT_NEIGHBOURS, _TURNED_NEIGHBOURS = 8, 16
+_UPRIGHT_NEIGHBOURS, _TURNED_NEIGHBOURS = 8, 24
 _BLOCK = 512
 _COARSE_WAVES, _FINE_WAVES = 8, 16
 _RINGS, _RING_SAMPLES, _HARMONICS, _COARSE_HARMONICS = 8, 64, 12, 5
 _ANGLES = 120
 # Distances are 1 minus a correlation. Pairs that are further apart are not looked at again.
-_MAX_COARSE_DISTANCE, _MAX_RING_DISTANCE, _MAX_TURNED_DISTANCE = 0.3, 0.02, 0.06
+_MAX_COARSE_DISTANCE, _MAX_RING_DISTANCE, _MAX_TURNED_DISTANCE = 0.3, 0.04, 0.08
 _TASK = "Searching for copies"
 
 
@@ -34,6 +34,7 @@ class Turn:
 
     mirrored: bool
     radians: float
+    distance: float
 
 
 @dataclass(frozen=True)
@@ -129,10 +130,14 @@ def _best_turns(
     waves = np.exp(1j * np.outer(np.arange(_HARMONICS), angles)).astype(np.complex64)
     ours, theirs = rings[first], rings[second]
     likeness = np.hstack([((own * theirs).sum(axis=1) @ waves).real for own in (ours.conj(), ours)])
-    for row in np.flatnonzero(likeness.max(axis=1) > 1 - _MAX_TURNED_DISTANCE):
+    distances = 1 - likeness.max(axis=1)
+    for row in np.flatnonzero(distances < _MAX_TURNED_DISTANCE):
         mirrored, step = divmod(likeness[row].argmax(), _ANGLES)
         if mirrored or step:
-            yield (int(first[row]), int(second[row])), Turn(bool(mirrored), angles[step])
+            yield (
+                (int(first[row]), int(second[row])),
+                Turn(bool(mirrored), angles[step], distances[row]),
+            )
 
 
 def _near_pairs(
