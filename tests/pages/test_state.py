@@ -46,3 +46,11 @@ def test_a_refresh_keeps_the_export_format(visit, runs):
     app = visit("export")
     labelled(app.radio, "Format").set_value("tfjs").run()
     assert labelled(visit("export", **app.query_params).radio, "Format").value == "tfjs"
+
+
+def test_another_run_is_compared_whatever_was_picked_for_the_last(visit, runs):
+    newer, older = runs
+    app = visit("evaluate", tab="compare")
+    labelled(app.multiselect, "Runs").set_value([newer.id]).run()
+    labelled(app.selectbox, "Model").set_value(older.id).run()
+    assert labelled(app.multiselect, "Runs").value == [older.id, newer.id]

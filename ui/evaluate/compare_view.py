@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from classifier.data.layout.names import Split
 from classifier.evaluation.comparison import differences, exam_letters
 from classifier.runs.run import Run
 from ui import session
-from ui.evaluate.state import COMPARED
+from ui.evaluate.state import compare_runs, compared_runs
 from ui.train import curves
 from ui.widgets import chart
 
@@ -23,16 +24,17 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     siblings = [
         r.id for r in runs if r.info.dataset_id == current.info.dataset_id and r.id != current.id
     ]
-    ids = [run_id for run_id in COMPARED.get().split(",") if run_id in by_id]
-    if not COMPARED.get():
-        ids = [current.id, *siblings[:2]]
+    picked = compared_runs(current.id)
+    if picked is None:
+        picked = [current.id, *siblings[:2]]
+    ids = [run_id for run_id in picked if run_id in by_id][: len(chart.COLOURS)]
     ids = st.multiselect(
         "Runs",
         by_id,
         format_func=lambda run_id: by_id[run_id].name,
         max_selections=len(chart.COLOURS),
         label_visibility="collapsed",
-        **session.bind("compared", ids[: len(chart.COLOURS)], _choose),
+        **session.bind("compared", ids, partial(compare_runs, current.id), current.id),
     )
     if len(chosen := [by_id[run_id] for run_id in ids]) < 2:
         st.info(
@@ -67,10 +69,6 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     chart.show(traces, curves.layout(), "comparison", "The runs' curves, overlaid", 300)
     st.caption("Solid lines are validation, and dotted ones are training.")
     _table(chosen)
-
-
-def _choose(ids: list[str]) -> None:
-    COMPARED.set(",".join(ids) or "none")  # An empty parameter would bring back the default.
 
 
 def _table(runs: Sequence[Run]) -> None:

@@ -10,7 +10,7 @@ from classifier.jobs import sweep
 from classifier.models.presets import PRESETS
 from classifier.runs.run import Run
 from ui import session
-from ui.evaluate.state import COMPARED, EvaluateTab
+from ui.evaluate.state import EvaluateTab, compare_runs
 from ui.server import lifespan
 from ui.train import knobs
 from ui.train.draft import Draft
@@ -119,6 +119,6 @@ def _leaderboard(draft: Draft, was_busy: bool) -> None:
     st.html(markup.table(("Place", "Run", "Validation", "Time", "State"), rows))
     if not was_busy and st.button("Compare them", icon=":material/stacked_line_chart:"):
         session.choose_run(runs[0].id)
-        COMPARED.set(",".join(run.id for run in runs))
+        compare_runs(runs[0].id, [run.id for run in runs])
         EvaluateTab.COMPARE.open()
         st.switch_page("pages/evaluate.py")
