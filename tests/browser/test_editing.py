@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import classifier
-from benchmarks.harness import choose, enter, open_tab, press, settle
+from benchmarks.harness import choose, enter, field, open_tab, press, settle
 from classifier.data.importing import create_empty
 from tests.builders import copy_of, encoded, in_folders, noise, wait_for, write
 from tests.data.test_health import dataset_with, photo
@@ -20,12 +20,12 @@ def pictures(*names):
 def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
     dataset = dataset_with(tmp_path, {"train/a/leak.jpg": photo(60)})
     page.goto("/explore")
-    page.get_by_role("tab", name="Health check").click()
+    open_tab(page, "Health check")
     expect(page.locator(".st-key-finding_leaks figure")).to_have_count(2)
     press(page, "Exclude 1 image")
     expect(page.get_by_text("No faults found")).to_be_visible()
 
-    page.get_by_role("tab", name="Gallery").click()
+    open_tab(page, "Gallery")
     tiles = page.locator(".wb-pick")
     tiles.nth(0).click()
     tiles.nth(2).click(modifiers=["Shift"])
@@ -52,7 +52,7 @@ def test_fix_a_leak_then_relabel_exclude_restore_and_undo(page, tmp_path):
 
 def test_build_a_dataset_by_hand(page):
     page.goto("/explore")
-    page.get_by_role("tab", name="Build by hand").click()
+    open_tab(page, "Build by hand")
     press(page, "Start an empty dataset")
     for name in ("apples", "pears"):
         enter(page, "New class", name)
@@ -84,7 +84,7 @@ def test_build_a_dataset_by_hand(page):
 def test_correct_an_ambiguous_import(page, tmp_path):
     folder = write(tmp_path / "pets", in_folders("mon/cat", "mon/dog", "tue/cat", "tue/dog"))
     page.goto("/explore")
-    page.get_by_role("tab", name="Folder on this computer").click()
+    open_tab(page, "Folder on this computer")
     enter(page, "The path of a folder or an archive", folder)
     expect(page.get_by_test_id("stAlert")).to_contain_text("more than one place")
     expect(page.get_by_role("button", name="Import")).to_be_disabled()
@@ -130,7 +130,7 @@ def test_add_a_mispredicted_upload_to_a_class(page, trained, workspace):
 
 def test_what_the_review_shows_is_what_is_imported(page, tmp_path):
     page.goto("/explore")
-    page.get_by_role("tab", name="Folder on this computer").click()
+    open_tab(page, "Folder on this computer")
     enter(page, "The path of a folder or an archive", write(tmp_path / "abc", in_folders(*"abc")))
     page.get_by_text("Rename or leave out classes").click()
     choose(page, "Leave out", "c")
@@ -150,7 +150,7 @@ def test_the_class_editor_follows_a_rename_and_survives_a_refusal(page, shapes):
     page.get_by_text("Add images, or change the classes").click()
     settle(page)
     choose(page, "Class", "frame")
-    expect(page.locator('input[aria-label="Its name"]')).to_have_value("frame")
+    expect(field(page, "Its name")).to_have_value("frame")
     enter(page, "Its name", "square")
     expect(page.get_by_text("Drop pictures or a zip into square")).to_be_visible()
     press(page, "Add the class")
