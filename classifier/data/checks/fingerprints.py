@@ -20,6 +20,7 @@ Pair = tuple[int, int]
 
 _UPRIGHT_NEIGHBOURS, _TURNED_NEIGHBOURS = 8, 24
 _BLOCK = 512
+_EXHAUSTIVE, _KD_TREES = 0, 1  # FLANN's numbers for its algorithms.
 _COARSE_WAVES, _FINE_WAVES = 8, 16
 _RINGS, _RING_SAMPLES, _HARMONICS, _COARSE_HARMONICS = 8, 64, 12, 5
 _ANGLES = 120
@@ -148,7 +149,9 @@ def _near_pairs(
         return
     vectors = _normalised(features).reshape(len(features), -1)
     cv2.setRNGSeed(0)  # FLANN's k-d trees are random.
-    index = cv2.flann.Index(vectors, {"algorithm": 1, "trees": 4})
+    # The trees can fail to return nearly all of a set, and a small one needs none.
+    algorithm = _KD_TREES if len(vectors) > _BLOCK else _EXHAUSTIVE
+    index = cv2.flann.Index(vectors, {"algorithm": algorithm, "trees": 4})
     # A copy is among the first few that are checked. A small set can afford to check more.
     effort: dict[str, Any] = {"checks": max(32, 250_000 // len(vectors))}
     for block in _blocks(len(vectors)):
