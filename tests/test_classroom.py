@@ -167,7 +167,7 @@ def test_features_are_shared_and_submissions_are_ranked(bases, students, workspa
     for run, name in ((poor, "second"), (good, "first"), (good, "first")):
         leaderboard.submit(run, name, no_progress)
     ranked = leaderboard.standings(workspace, students[0].id)
-    assert [(s.student, s.tries, s.test_accuracy > 0.9) for _, s in ranked] == [
+    assert [(s.student, s.tries, s.test_accuracy > 0.9) for _, _, s, _ in ranked] == [
         ("first", 2, True),
         ("second", 1, False),
     ]

@@ -1,7 +1,10 @@
 """A shared server's pages, as its teacher and its students see them."""
 
+import csv
+import io
+
 import classifier
-from classifier.classroom import handouts, leaderboard
+from classifier.classroom import handouts, homework, leaderboard
 from classifier.core import quotas
 from classifier.core.threads import no_progress
 from classifier.data.sources.samples import SAMPLES
@@ -86,3 +89,52 @@ def test_the_sample_leads_a_student_to_the_handout(visit, sign_in, workspace):
 def test_another_handout_does_not_stand_in_for_the_sample(shapes, workspace):
     handouts.hand_out(shapes)
     assert handouts.in_place_of_sample(workspace.guest("ann"), "fashion-mnist") is None
+
+
+def test_homework_is_shown_enforced_and_downloaded(visit, sign_in, runs, workspace):
+    handout = handouts.hand_out(runs[0].dataset())
+    anns, bens = (find_dataset(workspace.guest(name), handout.id) for name in ("aaaa", "bbbb"))
+    small = train_here(anns, **QUICK | {"epochs": 1, "learning_rate": 1e-6})
+    large = train_here(bens, **QUICK | {"epochs": 1, "blocks": [{"filters": 200}]})
+    leaderboard.submit(small, "=Ann", no_progress)
+    leaderboard.submit(large, "Ben", no_progress)
+    budget = small.model.architecture.parameters
+    too_large = f"It has 6,803 parameters, and the budget is {budget:,}."
+
+    sign_in()
+    app = visit("class", tab="homework")
+    labelled(app.selectbox, "Baseline run").set_value(runs[0].id)
+    labelled(app.number_input, "Parameter budget").set_value(budget)
+    labelled(app.toggle, "Allow pretrained").set_value(False)
+    press(app, "Set the homework")
+    baseline_accuracy = runs[0].test_accuracy
+    queue.delete(runs[0])
+    press(visit("class", tab="homework"), "Set the homework")  # Saving again changes nothing.
+    app, file = visit("class", tab="leaderboard"), io.BytesIO()
+    assert f"Not ranked. {too_large}" in text_of(app)
+    app.session_state["offer_Download shapes as CSV"].write(file)
+    rows = list(csv.DictReader(file.getvalue().decode("utf-8-sig").splitlines()))
+    assert [(row["place"], row["student"], row["broken_rule"]) for row in rows] == [
+        ("", "Baseline", ""),
+        ("1", "'=Ann", ""),
+        ("", "Ben", too_large),
+    ]
+    assert float(rows[0]["test_accuracy"]) == round(baseline_accuracy, 4)
+
+    sign_in("bbbb")
+    text = text_of(visit("train", preset="fast"))
+    assert f"Use at most {budget:,} parameters" in text
+    assert "baseline to beat" in text
+    assert "but not submit it. It uses a pretrained base" in text
+    app = visit("class")
+    assert f"not ranked. {too_large}" in text_of(app)
+    press(app, "Submit")
+    assert "breaks the homework's rules" in text_of(app)
+    assert leaderboard.submission_of(bens.workspace, handout.id).tries == 1
+
+
+def test_an_entry_of_unknown_size_is_ranked_only_without_rules():
+    stored = '{"student":"a","run_name":"b","validation_accuracy":1,"test_accuracy":1,"tries":1}'
+    sent = leaderboard.Submission.model_validate_json(stored)
+    assert sent.objection(homework.Rules()) == ""
+    assert "submitted again" in sent.objection(homework.Rules(allows_pretrained=False))

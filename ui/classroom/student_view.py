@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from classifier.classroom import handouts, leaderboard
+from classifier.classroom import handouts, homework, leaderboard
 from classifier.classroom.room import tag_of
 from classifier.core import quotas
 from classifier.core.workspace import MAX_NAME_LENGTH
 from ui import session
+from ui.classroom import homework_view
 from ui.server import access
 from ui.widgets import errors
 from ui.widgets.text import literal
@@ -22,9 +23,11 @@ def show() -> None:
 
 def _submit() -> None:
     workspace = session.workspace()
-    handed_out = {dataset.id: dataset.name for dataset in handouts.list_handouts(workspace)}
+    handed_out = {dataset.id: dataset for dataset in handouts.list_handouts(workspace)}
     runs = {run.id: run for run in session.trained_runs() if run.info.dataset_id in handed_out}
     st.write("Your teacher scores it on test images that you have never seen.")
+    for dataset in handed_out.values():
+        homework_view.show_rules(dataset, f"Homework on {dataset.name}")
     if not runs:
         st.page_link(
             "pages/train.py",
@@ -49,11 +52,13 @@ def _submit() -> None:
             with errors.shown(), session.progress_bar() as progress:
                 leaderboard.submit(runs[run_id], name, progress)
     for dataset_id in handed_out:
-        if sent := leaderboard.submission_of(workspace, dataset_id):
-            st.success(
-                literal(f"You submitted {sent.run_name} as {sent.student}."),
-                icon=":material/check:",
-            )
+        if not (sent := leaderboard.submission_of(workspace, dataset_id)):
+            continue
+        receipt = f"You submitted {sent.run_name} as {sent.student}."
+        if objection := sent.objection(homework.rules_for(workspace, dataset_id)):
+            errors.warn_of([receipt, "The rules have changed, and it is not ranked.", objection])
+        else:
+            st.success(literal(receipt), icon=":material/check:")
 
 
 def _own_data() -> None:

@@ -77,9 +77,10 @@ def handing_out() -> None:
                 st.button("Hand out", key=f"hand_{dataset.id}", on_click=hand_out)
                 continue
             with st.popover("Take back", key=f"back_{dataset.id}"):
-                sent = count(len(leaderboard.standings(workspace, dataset.id)), "submission")
+                entries = [row for row in leaderboard.standings(workspace, dataset.id) if row.tag]
                 st.write(
-                    f"Its leaderboard, with {sent}, goes with it, and its runs can't continue."
+                    f"Its homework and leaderboard, with {count(len(entries), 'submission')}, go "
+                    "with it, and its runs can't continue."
                 )
                 take_back = errors.callback(partial(handouts.take_back, workspace, dataset.id))
                 st.button("Take it back for good", key=f"sure_{dataset.id}", on_click=take_back)
@@ -105,28 +106,6 @@ def _who(workspace: Workspace) -> str:
         return "You"
     name = leaderboard.name_of(workspace)
     return f"{name} ({tag_of(workspace)})" if name else f"Student {tag_of(workspace)}"
-
-
-@st.fragment(run_every=3)
-def standings() -> None:
-    workspace = session.workspace()
-    st.write("Students submit a run on their Class page. Only you see its test score.")
-    for handout in handouts.list_handouts(workspace):
-        st.subheader(literal(handout.name), anchor=False)
-        rows = (
-            (
-                place,
-                f"{s.student} ({student})",
-                s.brief("test"),
-                s.brief("validation"),
-                s.run_name,
-                s.tries,
-            )
-            for place, (student, s) in enumerate(
-                leaderboard.standings(workspace, handout.id), start=1
-            )
-        )
-        st.html(markup.table(("Place", "Student", "Test", "Validation", "Run", "Tries"), rows))
 
 
 def limits_and_ending() -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from classifier.classroom import homework
 from classifier.classroom.handouts import list_handouts
 from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.text import duration
@@ -11,6 +12,7 @@ from classifier.models.layers import check_memory
 from classifier.models.pretrained import base_files
 from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
+from ui.classroom import homework_view
 from ui.server import access
 from ui.train.draft import Draft
 from ui.widgets import errors
@@ -45,7 +47,18 @@ def show(draft: Draft, settings: Settings) -> None:
         except DatasetError as error:
             errors.warn_of([str(error)])
         _cost(draft, model)
+        _homework(draft, model)
         _suggestions(draft)
+
+
+def _homework(draft: Draft, model: ModelSpec) -> None:
+    """A run that breaks the rules may still be trained, since it can teach something."""
+    dataset = draft.dataset
+    if not dataset.about.handed_out:
+        return
+    if objection := homework.rules_for(dataset.workspace, dataset.id).objection_to(model):
+        errors.warn_of(["You can train this model, but not submit it.", objection])
+    homework_view.show_rules(dataset)
 
 
 def _cost(draft: Draft, model: ModelSpec) -> None:
