@@ -25,7 +25,10 @@ def save(dataset: Dataset, path: Path, progress: Progress) -> None:
     if path.exists():  # It could be the only copy of the source.
         raise StorageError(f"'{path}' exists already. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch, scratch.open("wb") as stream:
+    with (
+        replacing(path, path.with_name(f"{path.name}.partial")) as scratch,
+        scratch.open("wb") as stream,
+    ):
         write_zip(dataset, stream, progress)
 
 

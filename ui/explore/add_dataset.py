@@ -16,6 +16,7 @@ from classifier.runs.run import runs_on
 from ui import first_steps, session
 from ui.explore import import_review
 from ui.explore.state import ExploreTab
+from ui.widgets import scrolling
 from ui.widgets.text import literal
 
 _ADDING = session.Parameter("add", page="explore")
@@ -38,6 +39,7 @@ def open_panel() -> None:
 
 def show(first: bool) -> None:
     if review := import_review.pending():
+        _ADDING.keep("dataset")
         if import_review.show(review):
             _show_dataset(ExploreTab.CLASSES)
         return
@@ -49,10 +51,13 @@ def show(first: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title("Add a dataset", anchor=False)
             st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
-    alert = st.container()  # Always there, so that an error doesn't reset the tabs below.
+    # It is always there, so that an error doesn't reset the tabs below.
+    alert = st.container(key="import_problem")
     attempts = session.state(_Attempts)
     if attempts.problem:
-        alert.error(literal(attempts.problem), icon=":material/error:")
+        with alert:
+            st.error(literal(attempts.problem), icon=":material/error:")
+            scrolling.reveal("import_problem", attempts.count)
         attempts.problem = None
 
     quick, own = st.columns([1, 2])

@@ -39,10 +39,14 @@ class Review:
     choices: Choices = field(default_factory=Choices)
 
     def change(self, changes: Mapping[str, Any]) -> None:
-        self.choices = self.choices.changed(changes)
+        self._adopt(self.choices.changed(changes))
 
     def refine(self, changes: Mapping[str, Any]) -> None:
-        self.choices = self.choices.refined(changes)
+        self._adopt(self.choices.refined(changes))
+
+    def _adopt(self, choices: Choices) -> None:
+        self.staged.reader.readings(choices)  # Raises for a choice that doesn't fit the source.
+        self.choices = choices
 
 
 def show(review: Review, layout: Layout, is_settled: bool) -> None:
@@ -86,10 +90,11 @@ def _select(
     key: str = "",
     help: str | None = None,
 ) -> None:
-    version = (id(review), tuple(options))
     value = value if value in options else None
+    version = (id(review), tuple(options), value is None)
     binding = session.bind(f"review_{key or label}", value, on_change, version)
-    st.selectbox(label, list(options), None, options.__getitem__, help=help, **binding)
+    index = None if value is None else 0  # With None, the box has a button that empties it.
+    st.selectbox(label, list(options), index, options.__getitem__, help=help, **binding)
 
 
 def _label_details(review: Review, survey: Survey, reading: Choices, is_settled: bool) -> None:

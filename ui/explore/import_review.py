@@ -9,7 +9,6 @@ import streamlit as st
 from cachetools import TTLCache
 
 from classifier.core import images, markup
-from classifier.core.errors import WorkbenchError
 from classifier.core.text import count
 from classifier.core.workspace import MAX_NAME_LENGTH, Workspace
 from classifier.data.importing import StagedImport
@@ -56,7 +55,7 @@ def show(review: Review) -> bool:
     if dataset := staged.dataset:
         session.DATASET.set(dataset.id)
         return True
-    readings, refusal = _readings(review)
+    readings = staged.reader.readings(review.choices)
     layout, is_settled = readings[0].layout, len(readings) == 1
     top = st.container(horizontal=True, vertical_alignment="bottom")
     top.title("Is this right?" if is_settled else "Which is right?", anchor=False)
@@ -70,12 +69,10 @@ def show(review: Review) -> bool:
     # On a phone the columns are stacked, and what was found has to come first.
     preview, form = st.columns([2.6, 1], gap="medium")
     with form:
-        binding = session.bind("review_name", review.name, partial(setattr, review, "name"))
+        binding = session.bind("review_dataset_name", review.name, partial(setattr, review, "name"))
         st.text_input("Dataset name", max_chars=MAX_NAME_LENGTH, **binding)
         import_form.show(review, layout, is_settled)
     with preview:
-        if refusal:
-            errors.show(refusal)
         if wants_import and is_ready:
             with errors.shown():
                 with session.progress_bar() as progress:
@@ -86,15 +83,6 @@ def show(review: Review) -> bool:
         else:
             _question(review, readings)
     return cancelled
-
-
-def _readings(review: Review) -> tuple[list[Reading], WorkbenchError | None]:
-    """A choice that doesn't fit the source is explained, and the review starts over."""
-    try:
-        return review.staged.reader.readings(review.choices), None
-    except WorkbenchError as error:
-        review.choices = Choices()
-        return review.staged.reader.readings(review.choices), error
 
 
 def _question(review: Review, readings: Sequence[Reading]) -> None:
