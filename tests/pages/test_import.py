@@ -39,6 +39,16 @@ def test_a_flat_folder_can_become_a_test_set_of_one_class(visit, runs, tmp_path)
     assert scores.summary()["images"] == 3
 
 
+def test_images_can_go_on_without_labels_that_are_not_read(visit, tmp_path):
+    files = dict.fromkeys(in_folders("images")) | {"annotations.xml": b"<a/>"}
+    app = review(visit, write(tmp_path / "data", files))
+    assert "No labels could be read from 'annotations.xml'" in text_of(app)
+    assert labelled(app.selectbox, "Classes come from").value is None
+    labelled(app.selectbox, "Classes come from").select("none").run()
+    press(app, "Import")
+    assert len(classifier.load_dataset("data").images(None)) == 2
+
+
 def test_a_choice_that_does_not_fit_is_explained(visit, tmp_path):
     files = dict.fromkeys(in_folders("images")) | {"a.csv": b"file,label\n0.png,x\n1.png,y\n"}
     app = review(visit, write(tmp_path / "data", files))

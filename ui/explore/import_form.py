@@ -53,11 +53,12 @@ def show(review: Review, layout: Layout, is_settled: bool) -> None:
     """While a question is open, `layout` is its first reading and no source shows as chosen."""
     reading = layout.choices
     survey = review.staged.reader.survey(reading)
+    needs_source = layout.problem and not review.choices.label_source
     _select(
         review,
         "Classes come from",
         {source: text for source, text in _SOURCES.items() if source != "table" or survey.tables},
-        reading.labels_from if is_settled else None,
+        reading.labels_from if is_settled and not needs_source else None,
         lambda source: review.change(_LABEL_DETAILS | _OWN_NAMES | {"labels_from": source}),
         help="Change this if the classes shown are not the ones you meant.",
     )
