@@ -78,6 +78,7 @@ def test_the_command_exports_once_and_a_repeat_starts_no_worker(
         ("efficientnet-b0", "tflite"),
         ("mobilenet-v3-small", "tflite-quantised"),
         ("joined", "keras"),
+        ("mobilenet-v3-small", "onnx"),
     ],
 )
 def test_an_example_program_predicts_what_the_app_does(
@@ -129,8 +130,22 @@ def test_an_export_never_replaces_other_files(trained, tmp_path):
     export_here(trained, "keras", tmp_path)
     export_here(trained, "tflite", tmp_path)
     assert [(tmp_path / name).exists() for name in ("index.html", "model.keras")] == [True, False]
-    with pytest.raises(ExportError, match="no format 'onnx'"):
-        classifier.export(trained, "onnx", tmp_path / "new")
+    with pytest.raises(ExportError, match="no format 'coreml'"):
+        classifier.export(trained, "coreml", tmp_path / "new")
+
+
+def test_a_model_that_teachable_machine_cannot_run_is_refused_at_once(
+    on_base, tmp_path, monkeypatch
+):
+    monkeypatch.delattr(exports, "call_worker")
+    with pytest.raises(ExportError, match=r"can't run DINOv2-small.*preset 'fast'"):
+        classifier.export(on_base["joined"], "teachable", tmp_path / "out")
+
+
+def test_onnx_without_its_extra_says_what_to_install(trained, workspace, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tf2onnx", None)
+    with pytest.raises(ExportError, match=r"pip install .*\[onnx\]"):
+        classifier.export(copy_of(trained, workspace), "onnx", tmp_path / "out")
 
 
 EVERYTHING = {

@@ -99,7 +99,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     export.add_argument(
         "--format",
         default="tflite",
-        help="tflite (the default), tflite-quantised, tfjs, keras or savedmodel",
+        help="tflite (the default), tflite-quantised, teachable, tfjs, onnx, keras or savedmodel",
     )
     export.add_argument("--out", required=True, metavar="DIR", help="the folder to write")
 

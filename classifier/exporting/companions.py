@@ -6,7 +6,8 @@ from importlib.resources import files
 from string import Template
 
 from classifier.core.intensity import Scale
-from classifier.exporting.formats import FORMATS, Check
+from classifier.exporting.formats import FORMATS, TEACHABLE_INPUT, Check
+from classifier.exporting.licences import licences
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 
@@ -17,7 +18,6 @@ _RESIZE_RULES = {
     "crop": "cut out the largest central square, and scale it",
     "pad": "scale the whole picture to fit, and centre it on black",
 }
-_INSTALL = {"litert": "ai-edge-litert", "keras": "keras tensorflow", "tensorflow": "tensorflow"}
 
 
 def companions(run: Run, format: str, check: Check) -> dict[str, str]:
@@ -32,19 +32,25 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
         "threshold": run.threshold if len(run.classes) == 2 else None,
         "unfamiliar_check": False,
     }
-    if chosen.runtime == "web":
+    if format == "teachable":
+        metadata = {"labels": run.classes, "imageSize": TEACHABLE_INPUT.size, "modelName": run.name}
+        example = {"index.html": _template("teachable.html"), "metadata.json": json.dumps(metadata)}
+        usage = ""
+    elif format == "tfjs":
         # No name can close the script element that holds it.
         example = {
             "index.html": filled("index.html", info=json.dumps(info).replace("<", "\\u003c"))
         }
         usage = _template("usage-web.txt")
     else:
-        loading = _template(f"load-{chosen.runtime}.txt")
+        loading = _template(f"load-{chosen.writer}.txt")
         example = {"example.py": filled("example.txt", loading=loading.strip())}
-        libraries = f"pillow pillow-heif {_INSTALL[chosen.runtime]}"
+        libraries = f"pillow pillow-heif {chosen.libraries}"
         usage = f"    pip install {libraries}\n    python example.py photo.jpg"
+    terms = "".join(f"\n    {line}" for line in licences(run.model.bases, format))
     readme = filled(
-        "README.txt",
+        "README-teachable.txt" if format == "teachable" else "README.txt",
+        licences=f"\nLicences{terms}" if terms else "",
         title=chosen.title,
         model=chosen.model,
         usage=usage.rstrip(),

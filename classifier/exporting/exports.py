@@ -13,7 +13,7 @@ from classifier.core import quotas
 from classifier.core.errors import ExportError, StorageError
 from classifier.core.threads import Progress
 from classifier.exporting.companions import INFO_FILE, companions
-from classifier.exporting.formats import FORMATS, Check
+from classifier.exporting.formats import FORMATS, WEIGHTS_FILE, Check, obstacle
 from classifier.inference.predictor import Predictor, saved_model
 from classifier.jobs.worker_tasks import call_worker
 from classifier.jobs.workers import LocalLauncher
@@ -74,6 +74,8 @@ def make(
     run: Run, format: str, progress: Progress, launcher: LocalLauncher | None = None
 ) -> Export:
     if not existing(run, format):
+        if reason := obstacle(format, run.model):
+            raise ExportError(reason)
         Predictor.of(run)  # Mending its files takes a worker, which the export's must not wait for.
         quotas.check_disk(run.workspace, 4 * run.model.architecture.parameters)
         call_worker(run.workspace, "export", run.id, format, progress=progress, launcher=launcher)
@@ -97,7 +99,9 @@ def check_destination(folder: Path, format: str) -> None:
 
 
 def _files_of(format: str) -> set[str]:
-    own = ("index.html", "weights.bin") if FORMATS[format].runtime == "web" else ("example.py",)
+    own = ["example.py"] if FORMATS[format].libraries else ["index.html", WEIGHTS_FILE]
+    if format == "teachable":
+        own.append("metadata.json")
     return {"labels.txt", "README.txt", INFO_FILE, CHECK_FILE, FORMATS[format].model, *own}
 
 

@@ -1,12 +1,19 @@
 """The formats on offer, and the result of checking one."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 
+from classifier.core.images import InputSpec
 from classifier.core.storage import Document
 from classifier.core.text import count, percent
+from classifier.models.pretrained.catalog import MobileFamily
+from classifier.models.spec import ModelSpec
 
 MAX_GAP = 1e-3
 MIN_QUANTISED_AGREEMENT = 0.9
+WEIGHTS_FILE = "weights.bin"
+TEACHABLE_INPUT = InputSpec(224, "rgb", "crop")
+"""What Teachable Machine's tools make of a photo, whatever the model."""
 
 
 @dataclass(frozen=True)
@@ -15,33 +22,72 @@ class Format:
     purpose: str
     model: str
     """Its main file or folder."""
-    runtime: str
-    """Names the template of its example program."""
+    writer: str
+    """Its module in `writers`."""
+    libraries: str = ""
+    """What its Python example needs. A format for the browser has none."""
     quantised: bool = False
 
 
 FORMATS = {
     "tflite": Format(
         "TFLite",
-        "Phones, a Raspberry Pi, or Python with a small install.",
+        "For Android, iOS or a Raspberry Pi, or for Python with a small install.",
         "model.tflite",
-        "litert",
+        "tflite",
+        "ai-edge-litert",
     ),
     "tflite-quantised": Format(
         "TFLite, quantised",
         "A smaller file, for a small change in its answers.",
         "model.tflite",
-        "litert",
-        True,
+        "tflite",
+        "ai-edge-litert",
+        quantised=True,
     ),
     "tfjs": Format(
-        "TensorFlow.js", "A ready web page, for photos or the webcam.", "model.json", "web"
+        "TensorFlow.js", "For your own web site, with a ready page.", "model.json", "tfjs"
     ),
-    "keras": Format("Keras", "To study or train further in Python.", "model.keras", "keras"),
+    "teachable": Format(
+        "Teachable Machine",
+        "The three files that ml5.js and Teachable Machine extensions for Scratch load.",
+        "model.json",
+        "teachable",
+    ),
+    "onnx": Format(
+        "ONNX",
+        "For C#, C++, Java and other programs that use ONNX Runtime.",
+        "model.onnx",
+        "onnx_file",
+        "onnxruntime",
+    ),
+    "keras": Format(
+        "Keras", "To study or train further.", "model.keras", "keras_file", "keras tensorflow"
+    ),
     "savedmodel": Format(
-        "SavedModel", "TensorFlow Serving, and other converters.", "saved_model", "tensorflow"
+        "SavedModel",
+        "For TensorFlow Serving, and other converters.",
+        "saved_model",
+        "saved_model",
+        "tensorflow",
     ),
 }
+
+
+def obstacle(format: str, model: ModelSpec) -> str | None:
+    """Why this model can't have this format, and what to do about it."""
+    if format == "onnx" and not all(map(find_spec, ("tf2onnx", "onnxruntime"))):
+        return (
+            "ONNX needs a converter that is not installed. In the app's folder, run: "
+            'pip install ".[onnx]"'
+        )
+    transformers = [base for base in model.bases if not isinstance(base.family, MobileFamily)]
+    if format == "teachable" and transformers:
+        return (
+            f"Teachable Machine's tools can't run {transformers[0].title}, which is a transformer. "
+            "Train a model with the preset 'fast', or an own CNN, and export that."
+        )
+    return None
 
 
 class Check(Document):
@@ -63,6 +109,8 @@ class Check(Document):
     """Of each weight."""
     float_bytes: int | None = None
     """For a quantised export: its size if it were not."""
+    central_square: bool = False
+    """Whether it gets only the centre of each photo, on which `accuracy` is then measured."""
 
     @property
     def passed(self) -> bool:
@@ -72,14 +120,20 @@ class Check(Document):
 
     def describe(self) -> str:
         images = count(self.images, "validation image" if self.on_validation else "random picture")
-        if not self.float_bytes:
+        size = f"{self.bytes / 1e6:.2f} MB"
+        if self.float_bytes:
             return (
-                f"Loaded again and tried on {images}: its probabilities differ from the app's by "
-                f"at most {self.largest_gap:.6f}. It takes {self.bytes / 1e6:.2f} MB."
+                f"It was tried on {images}: {percent(self.agreement)} get the same label as in "
+                f"the app. Accuracy on them goes from {percent(self.app_accuracy)} to "
+                f"{percent(self.accuracy)}, and size from {self.float_bytes / 1e6:.2f} to {size}, "
+                f"with weights of {self.bits} bits."
             )
-        return (
-            f"Loaded again and tried on {images}: {percent(self.agreement)} get the same label as "
-            f"in the app. Accuracy on them goes from {percent(self.app_accuracy)} to "
-            f"{percent(self.accuracy)}, and size from {self.float_bytes / 1e6:.2f} to "
-            f"{self.bytes / 1e6:.2f} MB, with weights of {self.bits} bits."
-        )
+        if not self.passed:
+            return f"On {images}, a probability differs by {self.largest_gap:.4f}."
+        sentence = f"The model ({size}) was tried on {images}, and its answers match the app's."
+        if self.central_square and self.on_validation and self.accuracy < self.app_accuracy:
+            sentence += (
+                " These tools show it only a photo's central square, which takes its accuracy "
+                f"from {percent(self.app_accuracy)} to {percent(self.accuracy)}."
+            )
+        return sentence

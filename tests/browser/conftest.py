@@ -2,15 +2,27 @@ import os
 import shutil
 import subprocess
 import tarfile
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 
+import classifier
 from benchmarks import fake_camera, harness
+from classifier.core.workspace import Workspace
 from classifier.jobs import queue
+from tests.builders import QUICK, train_here
 
 TIMEOUT = int(os.environ.get("BROWSER_TIMEOUT_MS", 45_000))
 expect.set_options(timeout=TIMEOUT)
+WITHOUT_WEBGL = """for (const { prototype } of [HTMLCanvasElement, OffscreenCanvas]) {
+    const original = prototype.getContext;
+    prototype.getContext = function (kind, ...rest) {
+        return kind.includes("webgl") ? null : original.call(this, kind, ...rest);
+    };
+}"""
 
 
 @pytest.fixture(scope="package")
@@ -48,14 +60,61 @@ def page(browser, server, screen):
     assert faults == []
 
 
+@pytest.fixture
+def webgl():
+    """Without a graphics card, a large network's shaders take many seconds to compile."""
+    return False
+
+
+@pytest.fixture
+def site(browser, webgl, tmp_path):
+    """A page, and a plain web server for `tmp_path`. Nothing else may be fetched."""
+    server = ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    )
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    page = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}")
+    page.set_default_timeout(TIMEOUT)
+    if not webgl:
+        page.add_init_script(WITHOUT_WEBGL)
+    page.route("https://**", lambda route: route.abort())
+    yield page
+    page.close()
+    server.shutdown()
+    server.server_close()
+
+
 @pytest.fixture(scope="session")
-def tfjs_library(request):
-    """tf.min.js from npm, kept in pytest's cache."""
-    folder = request.config.cache.mkdir("tfjs")
-    if not (library := folder / "package" / "dist" / "tf.min.js").exists():
-        command = ["npm", "pack", "--silent", "@tensorflow/tfjs@4.22.0"]
-        if not shutil.which("npm") or subprocess.run(command, cwd=folder).returncode:
-            pytest.skip("@tensorflow/tfjs can't be fetched with npm")
-        with tarfile.open(next(folder.glob("*.tgz"))) as package:
-            package.extract("package/dist/tf.min.js", folder, filter="data")
-    return library
+def odd_run(shapes_folder, tmp_path_factory):
+    """An own CNN with every activation, grey and padded. It is unsure, so that errors show."""
+    home = Workspace(tmp_path_factory.mktemp("odd"))
+    dataset = classifier.load_dataset(shapes_folder, workspace=home)
+    classifier.edit(dataset).rename_class("frame", "frame </script><b>猫")
+    blocks = [
+        {"activation": name, "pooling": "none", "filters": 6, "batch_norm": name != "tanh"}
+        for name in ("gelu", "leaky_relu", "elu", "silu", "tanh")
+    ]
+    changes = {"resize": "pad", "color": "grey", "head": "flatten", "dense": [{"units": 8}]}
+    return train_here(dataset, **QUICK | changes | {"blocks": blocks, "epochs": 1})
+
+
+@pytest.fixture(scope="session")
+def npm_file(request):
+    """`npm_file("ml5@1.0.1", "dist/ml5.min.js")` is that file, kept in pytest's cache."""
+
+    def npm_file(package, path):
+        folder = request.config.cache.mkdir(package.replace("/", "-"))
+        if not (file := folder / "package" / path).exists():
+            command = ["npm", "pack", "--silent", package]
+            if not shutil.which("npm") or subprocess.run(command, cwd=folder).returncode:
+                pytest.skip(f"{package} can't be fetched with npm")
+            with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+                archive.extract(f"package/{path}", folder, filter="data")
+        return file
+
+    return npm_file
+
+
+@pytest.fixture(scope="session")
+def tfjs_library(npm_file):
+    return npm_file("@tensorflow/tfjs@4.22.0", "dist/tf.min.js")

@@ -1,9 +1,6 @@
 """The TensorFlow.js export's own page, with the real library."""
 
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
@@ -12,21 +9,6 @@ import classifier
 from classifier.models.pretrained.catalog import BASES
 from tests.builders import QUICK, export_here, train_here
 from tests.test_intensity import write_intensities
-
-
-@pytest.fixture
-def site(browser, tmp_path):
-    """A page, and a plain web server for `tmp_path`. Nothing else may be fetched."""
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    )
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    page = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}")
-    page.route("https://**", lambda route: route.abort())
-    yield page
-    page.close()
-    server.shutdown()
-    server.server_close()
 
 
 def assert_predicts_as_the_app(page, run, photo):
