@@ -20,7 +20,7 @@ from ui.train.settings_form import SECTIONS
         ({"learning_rate": float("nan")}, "'learning_rate' can't be nan"),
         ({"blocks": [{}, {"padding": "full"}]}, "'blocks 2 padding'.*Choose from same, valid"),
         ({"zoom": "a lot"}, "'zoom' can't be 'a lot'. Choose a number from 0 to 0.5"),
-        ({"blocks": []}, "'blocks' takes a list of 1 to 10 layers"),
+        ({"blocks": []}, "'blocks' takes a list of 1 to 16 layers"),
         ({"dense": [7]}, "'dense' takes a list of 0 to 4 layers"),
     ],
 )
@@ -34,6 +34,7 @@ def test_bad_settings_are_explained(changes, message):
     [
         ({"image_size": 8, "blocks": [{}] * 4}, "Block 4 would pool a 1x1"),
         ({"image_size": 8, "blocks": [{"kernel": 9, "padding": "valid"}]}, "Block 1 gets a 8x8"),
+        ({"blocks": [{"skip": True, "padding": "valid"}]}, "Block 1 has a skip connection"),
         ({"output": "sigmoid"}, "this dataset has 3"),
         ({"image_size": 512, "head": "flatten", "dense": [{"units": 4096}]}, "too many"),
         ({"image_size": 512, "blocks": [{"filters": 1024}], "batch_size": 1024}, "GB of memory"),

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from itertools import filterfalse
-from typing import Any
+from typing import Any, get_args
 
 from classifier.core.errors import SettingsError
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.profile import Profile, profile_of
 from classifier.models.cnn import recipes as cnn
+from classifier.models.cnn import tutorials
 from classifier.models.pretrained import recipes as pretrained
+from classifier.models.recipe import PresetGroup
 from classifier.models.settings import Settings
 
 DEFAULT_PRESET = "cnn"
@@ -17,7 +19,13 @@ _ANY_DATASET = Profile((100, 100), side=100, grey=False)
 _PHOTO_SIDE, _SMALL_SET = 64, 10_000
 
 
-PRESETS = {DEFAULT_PRESET: cnn.PRESETS[DEFAULT_PRESET], **pretrained.PRESETS, **cnn.PRESETS}
+_EVERY_PRESET = cnn.PRESETS | pretrained.PRESETS | tutorials.PRESETS
+PRESETS = {
+    name: preset
+    for group in get_args(PresetGroup)
+    for name, preset in _EVERY_PRESET.items()
+    if preset.group == group
+}
 
 
 def check(preset: str, changes: Mapping[str, Any]) -> Settings:

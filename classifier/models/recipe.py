@@ -3,13 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from classifier.data.store.profile import Profile
 from classifier.models.settings import Settings
 
+PresetGroup = Literal["Start here", "Pretrained", "Famous networks", "Tutorials"]
+
 
 @dataclass(frozen=True)
 class Preset:
+    title: str
+    """What a run of it is called."""
+    group: PresetGroup
     description: str
     settings_for: Callable[[Profile], Settings]
 

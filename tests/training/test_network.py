@@ -26,6 +26,9 @@ ODD = CnnSettings().changed(
             {"kernel": 4, "stride": 2, "padding": "valid", "pooling": "average", "dropout": 0.1},
             {"kernel": 2, "stride": 3, "batch_norm": False, "activation": "leaky_relu"},
             {"kernel": 5, "pooling": "none", "activation": "gelu"},
+            {"convolutions": 2, "skip": True, "pooling": "none"},
+            {"filters": 7, "stride": 2, "skip": True, "pooling": "none"},
+            {"filters": 6, "activation": "tanh", "pooling": "none"},
         ],
         "head": "global_max",
         "dense": [{"units": 9, "dropout": 0.1}, {"units": 5, "activation": "tanh"}],
@@ -44,6 +47,7 @@ def assert_agrees_with_keras(architecture):
 @pytest.mark.parametrize(
     ("preset", "classes", "parameters"),
     [
+        ("lenet", 10, 61_706),
         ("classic-monkeys", 10, 1_391_194),
         ("classic-cats-dogs", 2, 10_641_441),
         ("classic-cats-dogs", 3, 10_641_441 + 2 * 513),
@@ -52,13 +56,33 @@ def assert_agrees_with_keras(architecture):
         ("classic-rps", 3, 3_454_147),
     ],
 )
-def test_classic_presets_have_the_tutorials_parameters(preset, classes, parameters):
-    settings = PRESETS[preset].settings_for(Profile((100,) * classes, 300, grey=False))
+def test_presets_have_their_published_parameters(preset, classes, parameters):
+    settings = PRESETS[preset].settings_for(Profile((100,) * classes, 300, grey=preset == "lenet"))
     assert assert_agrees_with_keras(design(settings, classes).architecture) == parameters
 
 
 def test_the_layer_table_agrees_with_keras_for_odd_settings():
     assert_agrees_with_keras(design(ODD, 4).architecture)
+
+
+def test_a_block_with_a_skip_connection_is_resnet_s():
+    block = {"filters": 4, "convolutions": 2, "skip": True, "stride": 2, "pooling": "none"}
+    graph = KerasGraph(design(CnnSettings(image_size=8, blocks=[block]), 2).architecture)
+    first, second, projection = (each for each in graph.layers if hasattr(each, "filters"))
+    norms = [each for each in graph.layers if hasattr(each, "gamma")]
+    pixels = np.random.default_rng(0).uniform(0, 255, (2, 8, 8, 3)).astype("f")
+    path = norms[1](second(tf.nn.relu(norms[0](first(pixels / 255)))))
+    expected = tf.nn.relu(path + norms[2](projection(pixels / 255)))
+    assert graph.run(pixels)[-4].numpy() == pytest.approx(expected.numpy(), abs=1e-6)
+
+
+def test_the_script_of_a_network_with_skips_builds_the_same_one():
+    spec, pixels = design(ODD, 4), np.random.default_rng(0).uniform(0, 255, (2, 37, 37, 1))
+    script, names = spec.keras_script(), {"keras": keras, "layers": keras.layers}
+    exec(script[script.index("pixels = ") : script.index("model.summary")], names)
+    ours = KerasGraph(spec.architecture).model
+    names["model"].set_weights(ours.get_weights())
+    assert names["model"](pixels).numpy() == pytest.approx(ours(pixels).numpy())
 
 
 def test_a_list_of_layers_can_branch_and_join():
@@ -150,8 +174,8 @@ def test_with_no_evidence_a_rare_class_is_as_likely_as_its_correction_says(how, 
     settings = CnnSettings(image_size=8, class_weights=how)
     labels, blank = np.array([0] * 19 + [1], np.int32), np.zeros((20, 8, 8, 3), np.uint8)
     cnn = CompiledCnn(design(settings, 2), Balance.of(labels, 2, settings))
-    for _ in range(60):
-        logits = cnn.step(blank, labels, 0 * labels, 0.02)
+    for _ in range(150):
+        logits = cnn.step(blank, labels, 0 * labels, 0.03)
     assert softmax(logits.numpy())[0, 1] == pytest.approx(share, abs=0.03)
 
 

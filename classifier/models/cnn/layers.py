@@ -36,24 +36,59 @@ def lay_out(settings: CnnSettings, input_shape: Shape, classes: int) -> Architec
 
 
 def _add_block(graph: Architecture, stage: str, block: Block) -> None:
-    graph.add(
-        stage,
-        "Conv2D",
-        filters=block.filters,
-        kernel_size=block.kernel,
-        strides=block.stride,
-        padding=block.padding,
-        use_bias=not block.batch_norm,  # Batch norm brings its own.
-    )
+    source = len(graph.layers) - 1
+    for number in range(1, block.convolutions + 1):
+        _add_convolution(graph, stage, block, block.kernel, block.stride if number == 1 else 1)
+        if number < block.convolutions:
+            _add_batch_norm(graph, stage, block)
+            graph.add(stage, "Activation", activation=block.activation)
+    if block.skip:
+        _add_batch_norm(graph, stage, block)
+        _add_skip(graph, stage, block, source)
     # Max-pooling first leaves a quarter of the work, and commutes with a rising activation.
     if block.pooling == "max":
         graph.add(stage, "MaxPooling2D", pool_size=2)
-    if block.batch_norm:
-        graph.add(stage, "BatchNormalization", momentum=0.8)
+    if not block.skip:
+        _add_batch_norm(graph, stage, block)
     graph.add(stage, "Activation", activation=block.activation)
     if block.pooling == "average":
         graph.add(stage, "AveragePooling2D", pool_size=2)
     _add_dropout(graph, stage, block.dropout)
+
+
+def _add_skip(graph: Architecture, stage: str, block: Block, source: int) -> None:
+    """A block that changes the shape sends its input through a 1x1 convolution, as ResNet does."""
+    if block.padding == "valid" and block.kernel > 1:
+        raise SettingsError(
+            f"{stage} has a skip connection, so it must keep the picture's border. "
+            "Use 'same' padding, or turn the skip connection off."
+        )
+    result, shortcut = len(graph.layers) - 1, source
+    if graph.shape != graph.sizes[source].shape:
+        _add_convolution(graph, stage, block, 1, block.stride, source)
+        _add_batch_norm(graph, stage, block)
+        shortcut = len(graph.layers) - 1
+    graph.add(stage, "Add", result, shortcut)
+
+
+def _add_convolution(
+    graph: Architecture, stage: str, block: Block, kernel: int, stride: int, *inputs: int
+) -> None:
+    graph.add(
+        stage,
+        "Conv2D",
+        *inputs,
+        filters=block.filters,
+        kernel_size=kernel,
+        strides=stride,
+        padding=block.padding,
+        use_bias=not block.batch_norm,  # Batch norm brings its own.
+    )
+
+
+def _add_batch_norm(graph: Architecture, stage: str, block: Block) -> None:
+    if block.batch_norm:
+        graph.add(stage, "BatchNormalization", momentum=0.8)
 
 
 def _add_dropout(graph: Architecture, stage: str, rate: float) -> None:

@@ -1,8 +1,6 @@
 """The presets of an own CNN, and the rules by which they fit a dataset."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from classifier.core.hardware import has_bfloat16
 from classifier.data.store.profile import Profile
@@ -51,6 +49,39 @@ def cnn(profile: Profile) -> CnnSettings:
     )
 
 
+def lenet(profile: Profile) -> CnnSettings:
+    block = Block(kernel=5, padding="valid", activation="tanh", pooling="average", batch_norm=False)
+    return CnnSettings(
+        image_size=32,
+        color="grey" if profile.grey else "rgb",
+        blocks=tuple(block.model_copy(update={"filters": count}) for count in (6, 16)),
+        head="flatten",
+        dense=tuple(Dense(units=count, activation="tanh") for count in (120, 84)),
+        epochs=epochs_for(40 * math.sqrt(profile.images), profile.images, 32, most=60),
+        learning_rate=2e-3,
+        schedule="cosine",
+    )
+
+
+def vgg(profile: Profile) -> CnnSettings:
+    settings = cnn(profile)
+    size = min(settings.image_size, 64)
+    filters = (32, 64, 128) if size <= _THUMBNAIL_SIDE else (16, 32, 64, 128)
+    blocks = [Block(filters=count, convolutions=2) for count in filters]
+    dense = [Dense(units=256, dropout=0.3)]
+    return settings.changed(
+        {"image_size": size, "blocks": blocks, "head": "flatten", "dense": dense}
+    )
+
+
+def resnet(profile: Profile) -> CnnSettings:
+    settings = cnn(profile)
+    blocks = [settings.blocks[0]]
+    for block in settings.blocks[1:-1]:
+        blocks += [block, Block(filters=block.filters, convolutions=2, skip=True, pooling="none")]
+    return settings.changed({"blocks": blocks})
+
+
 def tiny(profile: Profile) -> CnnSettings:
     share = max(round(min(1, _TINY_IMAGES / profile.images), 3), 0.001)
     return CnnSettings(
@@ -63,96 +94,35 @@ def tiny(profile: Profile) -> CnnSettings:
     )
 
 
-def _classic(
-    description: str,
-    size: int,
-    filters: tuple[int, ...],
-    dense: int,
-    block: Mapping[str, Any],
-    **rest: Any,
-) -> Preset:
-    blocks = tuple(Block(filters=count, batch_norm=False, **block) for count in filters)
-    shared = {"head": "flatten", "keep": "last", "safe_flip": False}
-    settings = CnnSettings(
-        image_size=size, blocks=blocks, dense=(Dense(units=dense),), **shared | rest
-    )
-    # One sigmoid can only serve two classes.
-    softmax = settings.changed({"output": "softmax"})
-    return Preset(description, lambda profile: settings if profile.classes == 2 else softmax)
-
-
 PRESETS = {
     "cnn": Preset(
-        "A small modern network, with its image size and epochs fitted to your dataset.", cnn
+        "cnn",
+        "Start here",
+        "A small modern network, with its image size and epochs fitted to your dataset.",
+        cnn,
     ),
     "tiny": Preset(
+        "tiny",
+        "Start here",
         "For lessons: about ten seconds on small images, with nothing to hold back overfitting.",
         tiny,
     ),
-    "classic-monkeys": _classic(
-        "The monkey species tutorial: three narrow blocks and a slow learning rate.",
-        size=224,
-        filters=(8, 16, 32),
-        dense=64,
-        block={"padding": "valid"},
-        learning_rate=1e-4,
-        epochs=20,
+    "lenet": Preset(
+        "LeNet",
+        "Famous networks",
+        "LeNet-5, which read digits in 1998: two 5x5 convolutions and two dense layers, at 32 px.",
+        lenet,
     ),
-    "classic-cats-dogs": _classic(
-        "The cats and dogs tutorial, which overfits. It has one sigmoid output for two classes, "
-        "and a softmax for more.",
-        size=150,
-        filters=(16, 32, 64),
-        dense=512,
-        block={},
-        output="sigmoid",
-        batch_size=128,
-        epochs=15,
+    "vgg": Preset(
+        "VGG",
+        "Famous networks",
+        "VGG's design at a laptop's size: pairs of 3x3 convolutions, then a dense layer.",
+        vgg,
     ),
-    "classic-casting": _classic(
-        "The casting defects tutorial. Its 1x1 kernel is a slip: it passes the number of "
-        "channels as the kernel size. Try 3 and compare.",
-        size=300,
-        filters=(16, 32, 64),
-        dense=128,
-        block={"kernel": 1},
-        color="grey",
-        epochs=20,
-        seed=42,
-        early_stopping=True,
-        patience=3,
-        monitor="loss",
-        keep="best",
-    ),
-    "classic-id-cards": _classic(
-        "The identity cards tutorial: six blocks, made for just 25 images.",
-        size=180,
-        filters=(8, 16, 32, 64, 128, 256),
-        dense=512,
-        block={},
-        head_dropout=0.2,
-        flip="horizontal",
-        rotation=3.6,
-        zoom=0.01,
-        batch_size=10,
-        epochs=50,
-        seed=1337,
-    ),
-    "classic-rps": _classic(
-        "The rock, paper, scissors tutorial. It prints 3,453,121 parameters, from a one-unit "
-        "output that contradicts its text; this has one unit for each class.",
-        size=150,
-        filters=(32, 64, 128, 128),
-        dense=512,
-        block={"padding": "valid"},
-        flip="horizontal",
-        rotation=20,
-        zoom=0.2,
-        shear=0.2,
-        shift=0.1,
-        batch_size=20,
-        epochs=10,
-        target_accuracy=0.95,
-        target_on="training",
+    "resnet": Preset(
+        "ResNet",
+        "Famous networks",
+        "A ResNet at a laptop's size. Skip connections let it go deeper than cnn, in more time.",
+        resnet,
     ),
 }

@@ -13,8 +13,6 @@ _RESIZING = {"squash": "", "crop": "crop_to_aspect_ratio", "pad": "pad_to_aspect
 def keras_script(settings: CnnSettings, architecture: Architecture) -> str:
     """It holds numbers and fixed choices only, never a name that somebody typed."""
     sigmoid = settings.output == "sigmoid"
-    layers = [f"keras.Input({architecture.input_shape})"]
-    layers += [_call(f"layers.{layer.kind}", **layer.options) for layer in architecture.layers]
     template = Template((files("classifier.models.cnn") / "train.txt").read_text(encoding="utf-8"))
     loss = "BinaryCrossentropy" if sigmoid else "CategoricalCrossentropy"
     resizing = _RESIZING[settings.resize]
@@ -28,13 +26,35 @@ def keras_script(settings: CnnSettings, architecture: Architecture) -> str:
         label_mode="binary" if sigmoid else "categorical",
         resizing=f"\n    {resizing}=True," if resizing else "",
         augmentation=_augmentation(settings),
-        layers=_listed(layers).replace(repr(1 / 255), "1 / 255"),
+        model=_model(architecture).replace(repr(1 / 255), "1 / 255"),
         rate=_rate(settings),
         optimizer=_optimizer(settings),
         loss=_call(f"keras.losses.{loss}", label_smoothing=settings.label_smoothing),
         callbacks=_callbacks(settings),
         omissions=_omissions(settings),
     )
+
+
+def _model(architecture: Architecture) -> str:
+    """A list of layers; or, with skip connections, Keras's functional form."""
+    layers, source = architecture.layers, f"keras.Input({architecture.input_shape})"
+    calls = [_call(f"layers.{layer.kind}", **layer.options) for layer in layers]
+    if not any(layer.inputs for layer in layers):
+        return f"model = keras.Sequential([{_listed([source, *calls])}])"
+    # An output that is used further on gets a name of its own.
+    names = {
+        position: "result" if layers[position].stage == layer.stage else "block_input"
+        for number, layer in enumerate(layers)
+        for position in layer.inputs
+        if position != number - 1
+    }
+    lines = [f"pixels = x = {source}"]
+    for number, (layer, call) in enumerate(zip(layers, calls, strict=True)):
+        inputs = ["x" if at == number - 1 else names[at] for at in layer.inputs] or ["x"]
+        given = f"[{', '.join(inputs)}]" if len(inputs) > 1 else inputs[0]
+        target = f"{names[number]} = x" if number in names else "x"
+        lines.append(f"{target} = {call}({given})")
+    return "\n".join([*lines, "model = keras.Model(pixels, x)"])
 
 
 def _omissions(settings: CnnSettings) -> str:

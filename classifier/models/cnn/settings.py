@@ -1,6 +1,6 @@
 """The settings of an own CNN."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -8,14 +8,23 @@ from classifier.models.settings import Group, Settings, setting
 
 Activation = Literal["relu", "leaky_relu", "elu", "gelu", "silu", "tanh", "sigmoid"]
 
-MAX_BLOCKS = 10
+MAX_BLOCKS = 16
+MAX_FILTERS = 1024
 MAX_DENSE_LAYERS = 4
 
 
 class Block(Group):
-    """A convolution and the layers that follow it."""
+    """One or more convolutions, and the layers that follow them."""
 
-    filters: int = setting(32, "Filters", "How many patterns this block looks for.", 1, 1024)
+    filters: int = setting(32, "Filters", "How many patterns this block looks for.", 1, MAX_FILTERS)
+    convolutions: int = setting(
+        1, "Convolutions", "How many follow each other. More see larger and finer patterns.", 1, 4
+    )
+    skip: bool = setting(
+        False,
+        "Skip connection",
+        "Adds the block's input to its result, as in ResNet, which lets deep networks learn.",
+    )
     kernel: int = setting(3, "Kernel", "The width in pixels of the window of a filter.", 1, 11)
     stride: int = setting(1, "Stride", "How far the window moves. 2 halves the picture.", 1, 4)
     padding: Literal["same", "valid"] = setting(
@@ -88,6 +97,25 @@ class CnnSettings(Settings):
         "Scores flipped copies with a spare output layer, so that a mirrored 'b' never "
         "teaches the network that 'd' is 'b'.",
     )
+
+    def widened(self, factor: float) -> Self:
+        """With each block's filters multiplied."""
+        blocks = [
+            {
+                **block.model_dump(),
+                "filters": min(max(round(block.filters * factor), 1), MAX_FILTERS),
+            }
+            for block in self.blocks
+        ]
+        return self.changed({"blocks": blocks})
+
+    def with_depth(self, blocks: int) -> Self:
+        """Cut short, or with copies of the last block that leave the picture's size alone."""
+        further = self.blocks[-1].model_copy(
+            update={"pooling": "none", "stride": 1, "padding": "same"}
+        )
+        added = [further] * min(blocks - len(self.blocks), MAX_BLOCKS)
+        return self.changed({"blocks": [*self.blocks[: max(blocks, 0)], *added]})
 
     def against_overfitting(self) -> list[str]:
         steps = super().against_overfitting()

@@ -22,11 +22,15 @@ def head_on(base: str, profile: Profile) -> PretrainedSettings:
 
 PRESETS = {
     "fast": Preset(
+        "fast",
+        "Pretrained",
         "A pretrained network looks at your pictures once, and a small head learns your classes "
         "in seconds. The best start for photos.",
         partial(head_on, LARGE.name),
     ),
     "accurate": Preset(
+        "accurate",
+        "Pretrained",
         "Like fast, with three pretrained networks side by side: fewer mistakes, in five to ten "
         "times as long.",
         partial(head_on, "joined"),
