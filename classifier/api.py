@@ -21,7 +21,7 @@ from classifier.exporting.exports import Export
 from classifier.inference import exams
 from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
-from classifier.jobs import queue
+from classifier.jobs import budget, queue
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
@@ -93,6 +93,7 @@ def train(
     preset: str = presets.DEFAULT_PRESET,
     *,
     name: str | None = None,
+    minutes: float | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
     launcher: LocalLauncher | None = None,
@@ -100,14 +101,20 @@ def train(
 ) -> Run:
     """Train a model and wait for it. Keyword arguments change the preset's `Settings`.
 
+    With `minutes`, an own CNN's image size, width and epochs are picked to take about that long.
     Ctrl-C stops the run and keeps its best model.
     """
     typical = presets.check(preset, settings)
+    if minutes is not None:
+        budget.check(typical, minutes, settings)
     with launcher or LocalLauncher() as launcher:
         launcher.warm(typical.trains_on_tensorflow)  # It loads while images are read.
         if not isinstance(data, Dataset):
             data = load_dataset(data, workspace=workspace, progress=progress)
-        run = queue.submit(data, presets.resolve(preset, data, settings), preset, name)
+        resolved = presets.resolve(preset, data, settings)
+        if minutes is not None:
+            resolved = budget.fit_to(data, resolved, minutes)
+        run = queue.submit(data, resolved, preset, name)
         return _train_and_wait(run, launcher, progress)
 
 

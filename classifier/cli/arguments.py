@@ -54,7 +54,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     train = command("train", "train a model")
     train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
-    train.add_argument("--preset", help="cnn (the default), fast, accurate, tiny or classic-*")
+    train.add_argument(
+        "--preset", help="cnn (the default), fast, accurate, tiny, lenet, vgg, resnet or classic-*"
+    )
+    train.add_argument(
+        "--minutes", type=float, metavar="X", help="pick size, width and epochs for this long"
+    )
     train.add_argument("--config", type=Path, metavar="FILE", help="settings, in JSON or TOML")
     train.add_argument("--class-names", metavar="COLUMN", help="from a table, as 'inspect' offers")
     train.add_argument("--name", help="a name for the run")

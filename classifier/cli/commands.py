@@ -79,6 +79,7 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
             dataset,
             preset,
             name=arguments.name,
+            minutes=arguments.minutes,
             progress=progress,
             launcher=launcher,
             **changes,

@@ -8,7 +8,7 @@ from statistics import median
 from classifier.core.errors import StorageError
 from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset
-from classifier.models.spec import ModelSpec
+from classifier.models.spec import Estimate, ModelSpec
 from classifier.runs.run import Run
 
 _RUNS_REMEMBERED = 3
@@ -16,8 +16,12 @@ _SHORTEST_TELLING_SECONDS = 4
 
 
 def expected_seconds(dataset: Dataset, model: ModelSpec) -> float:
+    return sum(corrected_estimate(dataset, model))
+
+
+def corrected_estimate(dataset: Dataset, model: ModelSpec) -> Estimate:
     estimate = model.estimate(dataset)
-    return estimate.epochs * _correction(dataset.workspace) + estimate.other
+    return Estimate(estimate.epochs * _correction(dataset.workspace), estimate.other)
 
 
 def _correction(workspace: Workspace) -> float:
