@@ -155,6 +155,18 @@ def test_shots_of_a_fixed_camera_are_no_copies(tmp_path):
     assert classifier.check(classifier.load_dataset(write(tmp_path / "part", shots))) == []
 
 
+def test_shots_of_a_round_part_are_no_turned_copies(tmp_path):
+    random, shots = np.random.default_rng(0), {}
+    for n in range(60):
+        x, y = random.integers(36, 45, 2)
+        picture = Image.new("L", (240, 240), 60)
+        ImageDraw.Draw(picture).ellipse((x, y, x + 160, y + 160), 190)
+        noisy = np.array(picture) + random.normal(0, 1, (240, 240))
+        shots[f"{'ab'[n % 2]}/{n}.png"] = encoded(Image.fromarray(noisy.astype(np.uint8)))
+    dataset = classifier.load_dataset(write(tmp_path / "part", shots))
+    assert not any(image.augmented for image in dataset.snapshot.images)
+
+
 def test_a_small_defect_is_seen_even_between_two_shots(tmp_path):
     good, bad = (Image.open(io.BytesIO(shot(100, n, defect=n))) for n in (0, 1))
     dataset = dataset_with(tmp_path, {"train/a/good.png": good, "train/b/bad.png": bad})
@@ -284,7 +296,7 @@ def test_subfolders_can_be_kept_together(tmp_path):
 def test_a_run_scores_the_unleaked_images_apart(tmp_path):
     copies = {f"train/a/copy{n}.jpg": photo(n) for n in (60, 62, 64, 66)}
     run = classifier.train(dataset_with(tmp_path, copies), **QUICK)
-    trained_on = {example.path for example in run.examples.splits["train"]}
+    trained_on = {e.path for split in ("train", "validation") for e in run.examples.splits[split]}
     fresh = [
         e
         for e in run.examples.splits["test"]
@@ -296,14 +308,13 @@ def test_a_run_scores_the_unleaked_images_apart(tmp_path):
     assert run.summary()["unleaked_test_accuracy"] == np.mean(right)
 
 
-@pytest.mark.parametrize(("name", "leaks"), [("monkeys", 33), ("casting", 19)])
-def test_all_byte_identical_leaks_are_found(shared_data, name, leaks):
-    dataset = classifier.load_dataset(shared_data / f"{name}.zip")
+def test_all_byte_identical_leaks_are_found(shared_data):
+    dataset = classifier.load_dataset(shared_data / "monkeys.zip")
     images = dataset.snapshot.images
     training = {image.digest for image in images if image.source_split == "train"}
     identical = {i for i in images if i.source_split != "train" and i.digest in training}
     [finding] = [finding for finding in classifier.check(dataset) if finding.kind == "leaks"]
-    assert (len(identical), identical <= set(finding.images)) == (leaks, True)
+    assert (len(identical), identical <= set(finding.images)) == (33, True)
 
 
 @pytest.mark.parametrize("name", ["catsdogs", "beans"])

@@ -1,7 +1,7 @@
 """What is wrong with a dataset, from the measures taken at import."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import log
 from statistics import median
@@ -26,7 +26,7 @@ ALL_CLEAR = (
 )
 
 _IMBALANCE = 3
-"""From this ratio between the largest and the smallest class, they count as uneven."""
+"""From this ratio between the largest and the smallest class, the check says so."""
 _FEWEST_TO_JUDGE = 5
 _FLAWS = {
     "blank": "One flat colour shows nothing of its class.",
@@ -117,14 +117,10 @@ def _judge(own: Images) -> Callable[[ImageRecord], str | None]:
     return flaw_of
 
 
-def is_uneven(sizes: Collection[int]) -> bool:
-    return 0 < _IMBALANCE * min(sizes) <= max(sizes)
-
-
 def _class_sizes(snapshot: Snapshot) -> Iterator[Finding]:
     training = Counter({name: snapshot.counts["train"][name] for name in snapshot.classes})
     (largest, most), (smallest, fewest) = training.most_common()[0], training.most_common()[-1]
-    if is_uneven(training.values()):
+    if fewest and most >= _IMBALANCE * fewest:
         yield Finding(
             "imbalance",
             f"'{largest}' has {most / fewest:.0f} times the training images of '{smallest}'",
