@@ -18,5 +18,10 @@ SAMPLES = {
         ASSETS / "fashion-mnist.zip",
         "A subset of Fashion-MNIST by Han Xiao, Kashif Rasul and Roland Vollgraf. "
         "© 2017 Zalando SE, MIT licence.",
-    )
+    ),
+    "digits": Sample(
+        ASSETS / "digits.zip",
+        "A subset of MNIST by Yann LeCun, Corinna Cortes and Christopher Burges, from NIST's "
+        "handwriting data. CC BY-SA 3.0 licence.",
+    ),
 }
