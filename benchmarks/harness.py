@@ -166,3 +166,15 @@ def open_tab(page: Page, name: str) -> None:
     settle(page)
     page.get_by_role("tab", name=name).click()
     settle(page)
+
+
+def draw(page: Page, points: Sequence[tuple[float, float]]) -> None:
+    """One stroke on the drawing pad. The points are shares of its width and height."""
+    box = page.get_by_label("Drawing pad").bounding_box()
+    assert box
+    first, *rest = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points)
+    page.mouse.move(*first)
+    page.mouse.down()
+    for point in rest:
+        page.mouse.move(*point, steps=4)
+    page.mouse.up()

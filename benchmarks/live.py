@@ -1,6 +1,6 @@
 """Retraining, looking inside and the webcam, timed in Chromium.
 
-python -m benchmarks.live DATA [--only retraining inside camera memory]
+python -m benchmarks.live DATA [--only retraining camera memory]
 """
 
 import time
@@ -14,7 +14,7 @@ import classifier
 from benchmarks import fake_camera
 from benchmarks.common import Table, run_parts, scratch
 from benchmarks.harness import Server, chromium, enter, press, settle, standalone_chromium
-from benchmarks.responsiveness import REPEATS, repeated, report, text_of, wait_after
+from benchmarks.responsiveness import REPEATS, report, text_of, wait_after
 
 _WARM_UP_MS = 8000  # A person's first look around, while the workers load.
 _FINISHED_RUN = f"document.querySelector('.stMarkdownBadge') && {text_of('.wb-headline')}"
@@ -59,36 +59,6 @@ def bench_retraining(data: Path, work: Path) -> None:
                     )
                 )
             report(table, change, waits, 2)
-
-
-def bench_inside(data: Path, work: Path) -> None:
-    workspace = classifier.Workspace(work / "inside")
-    dataset = classifier.load_dataset(data / "eggs-roboflow.zip", workspace=workspace)
-    table = Table(
-        "Look inside: heatmap, maps and filters for the next image",
-        "Preset",
-        "Median",
-        "Worst",
-        "Target",
-    )
-    runs = [
-        classifier.train(dataset, p, epochs=1)
-        for p in ("cnn", "classic-casting", "classic-rps", "fast", "accurate")
-    ]
-    with Server(workspace.root) as server, chromium() as browser:
-        page = browser.new_page()
-        page.wait_for_timeout(_WARM_UP_MS)
-        for run in runs:
-            page.goto(f"{server.url}/predict?run={run.id}")
-            page.get_by_role("tab", name="Look inside").click()
-            page.locator(".wb-layer").first.wait_for()
-            shown = "document.querySelector('.wb-layer:nth-child(2) img').src"
-            report(
-                table,
-                run.info.preset,
-                repeated(page, page.get_by_test_id("stPaginationNext").click, shown),
-                1,
-            )
 
 
 def teach_three_classes(page: Page, server: Server) -> tuple[float, float]:
@@ -187,7 +157,6 @@ if __name__ == "__main__":
     run_parts(
         __doc__,
         retraining=bench_retraining,
-        inside=bench_inside,
         camera=bench_camera,
         memory=bench_memory,
     )

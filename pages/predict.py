@@ -3,9 +3,10 @@ import streamlit as st
 from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
 from ui import first_steps, session
-from ui.predict import inside_view, prediction_view, uploads
+from ui.predict import prediction_view, uploads
 from ui.predict.state import PredictTab
 from ui.train import bases_view
+from ui.walk import walk_view
 from ui.widgets import camera
 
 runs = session.trained_runs(or_training=True)
@@ -37,7 +38,7 @@ with st.container(key=f"predict_{tab.name.lower()}"):
     if tab == PredictTab.CAMERA:
         camera.live(run.id if run else IMAGENET)
     elif tab == PredictTab.LOOK_INSIDE:
-        inside_view.show(predictor, run, photos)
+        walk_view.show(predictor, photos)
     elif photos:
         prediction_view.of_uploads(predictor, run, photos)
     elif run:

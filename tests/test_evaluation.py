@@ -20,7 +20,7 @@ from classifier.core.threads import no_progress
 from classifier.evaluation import comparison, label_check, report
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.image_map import image_map
-from classifier.inference import inside
+from classifier.inference import heatmaps
 from classifier.inference.calibration import calibrate
 from classifier.inference.predictions import predictions_csv
 from classifier.inference.predictor import Predictor
@@ -228,7 +228,7 @@ def test_the_heatmap_finds_the_deciding_patch_and_needs_the_weights(
     misses, changed = [], []
     for content, spot in (patched(random, marked=True) for _ in range(8)):
         pixels = predictor.pixels_of(content)
-        heat, other = (inside.heatmap(m, pixels, 0) for m in (predictor.model, scrambled))
+        heat, other = (heatmaps.heatmap(m, pixels, 0) for m in (predictor.model, scrambled))
         misses.append(
             np.abs(np.divide(np.unravel_index(heat.argmax(), heat.shape), len(pixels)) - spot).max()
         )

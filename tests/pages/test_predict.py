@@ -1,3 +1,5 @@
+import json
+
 from tests.builders import encoded, noise
 from tests.pages.reading import go_to, labelled, press, text_of
 from ui.predict.state import PredictTab
@@ -25,9 +27,9 @@ def test_a_photo_with_no_training_and_a_look_inside(visit, bases):
     press(app, "Or classify a photo now")
     assert app.session_state["PredictTab"] == PredictTab.LOOK_INSIDE.value
     upload(app, "a.png")
-    text = text_of(app)
-    assert 'alt="Bright places speak' in text
-    assert (text.count('alt="All channels"'), text.count('alt="A filter"')) == (8, 16)
+    walk = json.loads(app.get("bidi_component")[0].proto.json)["view"]
+    assert [example["name"] for example in walk["examples"]] == ["a.png"]
+    assert [step["kind"] for step in walk["steps"]].count("Pretrained") == 8
 
     app = visit("predict", run="imagenet")
     upload(app, "a.png")

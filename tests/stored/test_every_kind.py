@@ -15,6 +15,8 @@ import pytest
 import classifier
 from classifier.core.arrays import read_arrays, write_arrays
 from classifier.core.threads import no_progress
+from classifier.inference.walk.network import network_named
+from classifier.inference.walk.overview import overview
 from classifier.jobs import queue
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import SMALL
@@ -62,6 +64,10 @@ def test_it_opens_and_predicts_the_same(file, name, workspace, tmp_path, request
         [prediction] = classifier.predict(run, tmp_path / path)
         assert prediction.label == label
         assert prediction.probabilities["ring"] == pytest.approx(probability, abs=1e-4)
+    network = network_named(workspace, run.id)
+    pixels = network.predictor.pixels_of((tmp_path / path).read_bytes())
+    walked = {row["name"]: row["probability"] for row in overview(network, pixels, {})["classes"]}
+    assert walked["ring"] == pytest.approx(probability, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -11,7 +11,7 @@ from classifier.core.errors import DatasetError
 from classifier.core.workspace import Workspace
 from classifier.data.store import bursts
 from classifier.data.store.dataset import find_dataset
-from classifier.inference import drawing, inside
+from classifier.inference import drawing, heatmaps
 from classifier.inference.predictor import predictor_named
 
 _BARS = 6
@@ -45,7 +45,7 @@ def classify_frame(request: Request, workspace: Workspace, body: bytes) -> Respo
     }
     if "heatmap" in request.query_params:
         label = predictor.classes.index(prediction.label or "")
-        heat = inside.heatmap(predictor.model, pixels, label)
+        heat = heatmaps.heatmap(predictor.model, pixels, label)
         picture = images.to_picture(drawing.with_heat(pixels, heat))
         answer["heatmap"] = markup.data_address(images.thumbnail(picture))
     return JSONResponse(answer)

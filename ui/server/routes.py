@@ -21,8 +21,10 @@ from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.data.store.records import ImageRecord
 from classifier.runs.run import open_run
+from ui.browser import modules
 from ui.server import access, camera_routes
 from ui.server.links import PLOTLY_URL
+from ui.walk import routes as walk
 from ui.widgets import downloads
 
 Handler = Callable[[Request, Workspace, bytes], Response]
@@ -109,9 +111,15 @@ def _download(request: Request, workspace: Workspace, body: bytes) -> Response:
 
 ROUTES = [
     Route(f"/{PLOTLY_URL}", _plotly),
+    Route(modules.ROUTE, modules.serve),
     Route("/api/datasets/{dataset}/{digest}.jpg", _private(_thumbnail)),
     Route("/api/datasets/{dataset}/bursts", _private(camera_routes.add_burst), methods=["POST"]),
     Route("/api/runs/{run}/curves.csv", _private(_curves)),
     Route("/api/runs/{run}/frames", _private(camera_routes.classify_frame), methods=["POST"]),
+    Route("/api/runs/{run}/walk/overview", _private(walk.send_overview), methods=["POST"]),
+    Route("/api/runs/{run}/walk/close-up", _private(walk.send_close_up), methods=["POST"]),
+    Route("/api/runs/{run}/walk/heatmap", _private(walk.send_heatmap), methods=["POST"]),
+    Route("/api/runs/{run}/walk/patches", _private(walk.send_patches)),
+    Route("/api/runs/{run}/walk/examples/{digest}.png", _private(walk.send_example)),
     Route("/api/downloads/{token}", _private(_download)),
 ]

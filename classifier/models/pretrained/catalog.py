@@ -23,7 +23,6 @@ class MobileFamily:
 
     cell_side: ClassVar[int] = 32
     """The pixels across one cell of the last map."""
-    map_noun: ClassVar[str] = "feature map"
     can_fine_tune: ClassVar[bool] = True
     has_imagenet_head: ClassVar[bool] = True
     fits_8_bits: ClassVar[bool] = False
@@ -35,7 +34,6 @@ class TransformerFamily:
     cell_side: int
     name: Literal["transformer"] = "transformer"
 
-    map_noun: ClassVar[str] = "patch map"
     can_fine_tune: ClassVar[bool] = False
     has_imagenet_head: ClassVar[bool] = False
     fits_8_bits: ClassVar[bool] = True

@@ -1,8 +1,7 @@
-"""What a model computes on the way: where the evidence is, its feature maps and its filters."""
+"""Where in a picture the evidence for a class is."""
 
 from functools import partial
 from itertools import product
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,21 +9,7 @@ import numpy as np
 from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
 from classifier.core.threads import map_in_threads
-from classifier.models import litert
 from classifier.models.model import Model
-
-
-class Inside(NamedTuple):
-    filters: list[Floats]
-    """Of each body."""
-    maps: list[list[Floats]]
-
-
-def look(model: Model, pixels: Pixels) -> Inside:
-    outputs = [body.run(pixels, slice(None)) for body in model.bodies]
-    return Inside(
-        [each[litert.FILTERS] for each in outputs], [each[litert.FIRST_MAP :] for each in outputs]
-    )
 
 
 def heatmap(model: Model, pixels: Pixels, label: int) -> Floats:

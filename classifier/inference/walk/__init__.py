@@ -1,0 +1,1 @@
+"""A picture's way through a network, layer by layer, for the app to draw."""

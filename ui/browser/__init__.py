@@ -1,0 +1,1 @@
+"""JavaScript modules that several components share, and how components load them."""
