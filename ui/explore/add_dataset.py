@@ -16,6 +16,7 @@ from classifier.runs.run import runs_on
 from ui import first_steps, session
 from ui.explore import import_review
 from ui.explore.state import ExploreTab
+from ui.walk import welcome
 from ui.widgets import scrolling
 from ui.widgets.text import literal
 
@@ -45,8 +46,7 @@ def show(first: bool) -> None:
         return
 
     if first:
-        st.title("Teach a network to recognise your pictures", anchor=False)
-        st.write("**Explore** a dataset, **train** a network while you watch, then **predict**.")
+        quick = welcome.show()
     else:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title("Add a dataset", anchor=False)
@@ -60,13 +60,20 @@ def show(first: bool) -> None:
             scrolling.reveal("import_problem", attempts.count)
         attempts.problem = None
 
-    quick, own = st.columns([1, 2])
-    with quick, st.card("Start with the sample", icon=":material/checkroom:"):
-        st.write("7,000 small pictures of clothes in ten classes, from Fashion-MNIST.")
-        if st.button("Use the sample", type="primary"):
-            first_steps.use_sample()
-            _show_dataset(ExploreTab.CLASSES)
-    with quick, st.card("Teach it with your webcam", icon=":material/videocam:"):
+    quick, own = (quick, st.container()) if first else st.columns([1, 2])
+    with quick, st.card("Start with a sample", icon=":material/checkroom:"):
+        st.write("The sample has 7,000 pictures of clothes. There are 5,000 digits too.")
+        with st.container(horizontal=True):
+            if st.button("Use the sample", type="primary"):
+                first_steps.use_sample()
+                _show_dataset(ExploreTab.CLASSES)
+            if st.button("Use the digits"):
+                first_steps.use_sample("digits")
+                _show_dataset(ExploreTab.CLASSES)
+    if first:
+        welcome.link_to_own_pictures(quick, own)
+    with quick, st.card("Use your webcam", icon=":material/videocam:"):
+        st.write("Or draw your classes, if there is no camera.")
         if st.button("Record classes"):
             session.DATASET.set(create_empty(session.workspace(), "Webcam").id)
             _show_dataset(ExploreTab.RECORD)

@@ -1,0 +1,27 @@
+"""The first screen: a trained network to draw for, and beside it the ways on."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from classifier.core.markup import tag
+from ui.walk import walk_view
+
+_ANCHOR = "own-pictures"
+
+
+def show() -> DeltaGenerator:
+    """Returns the place for the ways on."""
+    st.title("Teach a network to recognise your pictures", anchor=False)
+    network, ways = st.columns([3.7, 1])
+    with network:
+        st.write("This one has learnt to read. **Draw a digit** in the square, and watch it think.")
+        walk_view.show_digit_reader()
+    return ways.container(key="welcome")
+
+
+def link_to_own_pictures(ways: DeltaGenerator, uploaders: DeltaGenerator) -> None:
+    """The uploaders need the page's whole width, so they are further down."""
+    uploaders.html(tag("div", id=_ANCHOR, cls="wk-anchor"))
+    with ways, st.card("Use your pictures", icon=":material/upload:"):
+        st.write("Photos in a folder or a zip, of any things that you want told apart.")
+        st.html(tag("a", "Add pictures", href=f"#{_ANCHOR}", cls="wb-button"))
