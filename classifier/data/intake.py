@@ -81,7 +81,10 @@ def _read(
             readable.add(path)
             store(path, reading.content, reading.outcome)
         elif path.lower().endswith(table_files.TABLE_SUFFIXES) and reading.content:
-            found_tables |= table_files.parse(path, reading.content)
+            try:
+                found_tables |= table_files.parse(path, reading.content)
+            except ValueError as error:
+                unreadable.append(Skipped(path, f"It can't be read as a table ({error})."))
         else:
             advice = unread_formats.advice_for(path, reading.content)
             unreadable.append(Skipped(path, advice or str(reading.outcome)))

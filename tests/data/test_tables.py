@@ -104,6 +104,7 @@ def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(t
         (table("file,label1,label2", "{name},{label},small"), "several labels"),
         (table("file,label", '{name},"{label},small"'), "several labels"),
         (table("file,tags", "{name},{label}"), "several labels"),
+        (table("file,label,split", "{name},,train"), "No labels could be read"),
         (table("file,label", "{name},"), "No labels could be read from 'labels.csv'"),
         (table().replace("01.jpg,cat", "01.jpg,cat|dog"), "several labels"),
         (table().replace("01.jpg,cat", '01.jpg,"cat, red fox"'), "several labels"),
@@ -114,6 +115,11 @@ def test_rows_without_a_file_are_listed_and_files_without_a_row_are_unlabelled(t
 def test_unclear_tables_are_explained(tmp_path, content, message):
     with pytest.raises(DatasetError, match=message):
         inspect(tmp_path, content)
+
+
+def test_a_table_that_is_broken_says_where(tmp_path):
+    with pytest.raises(DatasetError, match=r"from 'a\.json'.* line 2"):
+        inspect(tmp_path, '{"01.jpg": "cat",\n}', "a.json")
 
 
 def test_a_split_column_is_followed(tmp_path):

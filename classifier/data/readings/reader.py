@@ -77,7 +77,7 @@ class Reader:
             _check_names(survey, draft.choices)
             layout = place(survey, draft.choices)
             if not choices.label_source:
-                layout.problem = layout.problem or _unread_labels(layout)
+                layout.problem = layout.problem or _unread_labels(layout, survey.listing)
             outcome = tuple(map(layout.placed.get, survey.listing.images)), len(layout.unlabelled)
             distinct.setdefault(outcome, Reading(layout, draft.answers, draft.doubts))
         found = list(distinct.values())
@@ -192,17 +192,18 @@ def _check_names(survey: Survey, choices: Choices) -> None:
                 raise DatasetError(f"There is no {what} called '{name}'.{fix}")
 
 
-def _unread_labels(layout: Layout) -> str | None:
+def _unread_labels(layout: Layout, listing: Listing) -> str | None:
     """Images must not arrive unlabelled in silence, beside a file that may hold their labels."""
-    unread = [file for file in layout.skipped if unread_formats.may_hold_labels(file.path)]
     classes = layout.found_classes
-    if not unread or (len(classes) > 1 and not names.tell_how_files_were_gathered(classes)):
+    if len(classes) > 1 and not names.tell_how_files_were_gathered(classes):
         return None
-    advice = unread_formats.advice_for(unread[0].path) or (
-        "A table needs a file name and a label in each row."
-    )
+    unread = {file.path: file.reason for file in layout.skipped}
+    tables = (path for path in listing.tables if path in unread or not classes)
+    unread |= dict.fromkeys(tables, "A table needs a file name and a label in each row.")
+    if not (path := next(filter(unread_formats.may_hold_labels, unread), None)):
+        return None
     return (
-        f"No labels could be read from '{unread[0].path}'. {advice} To go on without it, say "
+        f"No labels could be read from '{path}'. {unread[path]} To go on without it, say "
         "where the classes come from, or that there are none yet (--labels-from none)."
     )
 

@@ -20,15 +20,15 @@ _MAX_FIELDS = 1100  # Enough for a column for each class.
 
 
 def parse(path: str, content: bytes) -> dict[str, Cells]:
-    """A file's tables by name. One that can't be read has no rows."""
+    """A file's tables by name. Raises ValueError, with the cause, if it can't be read."""
     try:
         if path.lower().endswith(_WORKBOOK_SUFFIXES):
             return _sheets(path, content)
         if path.lower().endswith(_JSON_SUFFIXES):
             return {path: tidy(_json_rows(path, to_text(content)))}
         return {path: tidy(_separated_rows(to_text(content)))}
-    except (csv.Error, ValueError, RecursionError):
-        return {path: []}
+    except (csv.Error, RecursionError) as error:
+        raise ValueError(error) from error
 
 
 def tidy(rows: Iterable[Sequence[object]]) -> Cells:
@@ -48,7 +48,7 @@ def separator_of(lines: Sequence[str]) -> str:
 def _as_cell(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # A workbook stores every number as a float.
-    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip("\0").strip())
 
 
 def _separated_rows(text: str) -> Cells:
@@ -68,7 +68,7 @@ def _sheets(path: str, content: bytes) -> dict[str, Cells]:
             for name in book.sheet_names
         }
     except CalamineError as error:
-        raise ValueError from error
+        raise ValueError(error) from error
     filled = {f"{path} ({name})": rows for name, rows in sheets.items() if rows}
     return filled if len(filled) > 1 else {path: next(iter(filled.values()), [])}
 
