@@ -73,21 +73,21 @@ def _read(
     found_tables, unreadable = dict(source.tables), []
     # For thumbnails, threads spend longer on handing over the GIL than they save.
     in_threads = sum(file.size for file in source.files) > _THUMBNAIL_BYTES * len(source.files)
-    for reading in read_images(source, describe, progress, in_threads=in_threads):
-        path = reading.path
+    for result in read_images(source, describe, progress, in_threads=in_threads):
+        path = result.path
         if path in readable:
             unreadable.append(Skipped(path, "Another file has the same path. Rename one."))
-        elif not isinstance(reading.outcome, ImageError):
+        elif not isinstance(result.outcome, ImageError):
             readable.add(path)
-            store(path, reading.content, reading.outcome)
-        elif path.lower().endswith(table_files.TABLE_SUFFIXES) and reading.content:
+            store(path, result.content, result.outcome)
+        elif path.lower().endswith(table_files.TABLE_SUFFIXES) and result.content:
             try:
-                found_tables |= table_files.parse(path, reading.content)
+                found_tables |= table_files.parse(path, result.content)
             except ValueError as error:
                 unreadable.append(Skipped(path, f"It can't be read as a table ({error})."))
         else:
-            advice = unread_formats.advice_for(path, reading.content)
-            unreadable.append(Skipped(path, advice or str(reading.outcome)))
+            advice = unread_formats.advice_for(path, result.content)
+            unreadable.append(Skipped(path, advice or str(result.outcome)))
     return Listing(
         sorted(readable), found_tables, unreadable, source.folders, source.name, source.zip_names
     )

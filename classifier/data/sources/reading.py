@@ -24,7 +24,7 @@ _IMAGE_SUFFIX = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading(Generic[Result]):
+class FileResult(Generic[Result]):
     path: str
     content: bytes
     outcome: Result | ImageError
@@ -41,26 +41,26 @@ def read_images(
     at_least: int = images.PREVIEW_SIDE,
     in_threads: bool = True,
     scale: Scale | None = None,
-) -> Iterator[Reading[Result]]:
+) -> Iterator[FileResult[Result]]:
     """Yield what `use` made of each image, or why it can't be read. Readmes are passed over."""
 
-    def work(loaded: tuple[str, bytes | ImageError]) -> Reading[Result]:
+    def work(loaded: tuple[str, bytes | ImageError]) -> FileResult[Result]:
         path, content = loaded
         if isinstance(content, ImageError):
-            return Reading(path, b"", content)
+            return FileResult(path, b"", content)
         try:
-            return Reading(path, content, use(content, images.decode(content, at_least, scale)))
+            return FileResult(path, content, use(content, images.decode(content, at_least, scale)))
         except ImageError as error:
             # Without its traceback, a kept error doesn't keep the file's bytes alive.
-            return Reading(path, content, type(error)(str(error)))
+            return FileResult(path, content, type(error)(str(error)))
 
     # Archives are read in order on this thread; a compressed tar allows nothing else.
     files = map(_load, source.files)
-    readings = map_in_threads(work, files, _loaded_size) if in_threads else map(work, files)
-    for done, reading in enumerate(readings, start=1):
+    results = map_in_threads(work, files, _loaded_size) if in_threads else map(work, files)
+    for done, result in enumerate(results, start=1):
         progress("Reading images", done, len(source.files))
-        if not _is_paperwork(reading):
-            yield reading
+        if not _is_paperwork(result):
+            yield result
 
 
 def is_worth_reading(file: SourceFile) -> bool:
@@ -81,8 +81,8 @@ def _loaded_size(loaded: tuple[str, bytes | ImageError]) -> int:
     return len(loaded[1]) if isinstance(loaded[1], bytes) else 0
 
 
-def _is_paperwork(reading: Reading[Result]) -> bool:
-    unreadable = isinstance(reading.outcome, NotAnImageError) or not reading.content
-    if not unreadable or has_image_suffix(reading.path):
+def _is_paperwork(result: FileResult[Result]) -> bool:
+    unreadable = isinstance(result.outcome, NotAnImageError) or not result.content
+    if not unreadable or has_image_suffix(result.path):
         return False
-    return bool(_PAPERWORK.match(PurePosixPath(reading.path).name))
+    return bool(_PAPERWORK.match(PurePosixPath(result.path).name))
