@@ -102,11 +102,11 @@ def to_pixels(picture: Image.Image, spec: InputSpec) -> Pixels:
         inner = picture.resize((width, height), Image.Resampling.BILINEAR)
         picture = Image.new(picture.mode, square)
         picture.paste(inner, ((spec.size - width) // 2, (spec.size - height) // 2))
-    else:
+    elif picture.size != square:
         picture = picture.resize(square, Image.Resampling.BILINEAR)
     if spec.color == "rgb" and picture.mode != "RGB":
         picture = picture.convert("RGB")
-    return np.asarray(picture).reshape(spec.shape)
+    return np.frombuffer(picture.tobytes(), np.uint8).reshape(spec.shape)
 
 
 def to_picture(pixels: Pixels) -> Image.Image:

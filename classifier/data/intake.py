@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from classifier.core import quotas
@@ -20,6 +20,8 @@ from classifier.data.store.pixels import FINGERPRINT, fingerprint_cache
 from classifier.data.store.records import ImageRecord
 
 Description = TypeVar("Description")
+_Facts = tuple[str, Pixels, Callable[..., ImageRecord]]
+"""A digest, a fingerprint, and a record that lacks only its place."""
 
 _THUMBNAIL_BYTES = 3000
 
@@ -42,22 +44,30 @@ def copy_source(
     offsets = {digest: image.offset for digest, image in stored.items()}
     records: dict[str, ImageRecord] = {}
 
-    def describe(content: bytes, decoded: Decoded) -> tuple[ImageRecord, Pixels]:
+    def describe(content: bytes, decoded: Decoded) -> _Facts:
         digest, fingerprint = digest_of(content), to_pixels(decoded.picture, FINGERPRINT)
         pack.keep_reduced(digest, decoded.picture, len(content))
-        measured = quality.measure(decoded.picture, fingerprint)
-        facts = len(content), decoded.width, decoded.height, decoded.mode, measured
-        return ImageRecord(0, "", digest, 0, *facts, levels=decoded.levels), fingerprint
+        make_record = partial(
+            ImageRecord,
+            digest=digest,
+            length=len(content),
+            width=decoded.width,
+            height=decoded.height,
+            mode=decoded.mode,
+            quality=quality.measure(decoded.picture, fingerprint),
+            levels=decoded.levels,
+        )
+        return digest, fingerprint, make_record
 
     with pack.path.open("ab") as stream, fingerprint_cache(pack).appending() as remember:
 
-        def store(path: str, content: bytes, described: tuple[ImageRecord, Pixels]) -> None:
-            record, fingerprint = described
-            if record.digest not in offsets:
-                offsets[record.digest] = stream.tell()
+        def store(path: str, content: bytes, facts: _Facts) -> None:
+            digest, fingerprint, make_record = facts
+            if digest not in offsets:
+                offsets[digest] = stream.tell()
                 stream.write(content)
-            remember(record.digest, fingerprint)
-            records[path] = replace(record, path=path, offset=offsets[record.digest])
+            remember(digest, fingerprint)
+            records[path] = make_record(id=0, path=path, offset=offsets[digest])
 
         stream.seek(0, os.SEEK_END)
         return _read(source, describe, store, progress), records

@@ -29,16 +29,24 @@ def measure(picture: Image.Image, fingerprint: Pixels) -> Quality:
     if (scale := PREVIEW_SIDE / max(grey.size)) < 1:
         width, height = (max(1, round(side * scale)) for side in grey.size)
         grey = grey.resize((width, height), Image.Resampling.BILINEAR)
-    values = np.asarray(grey)
-    darkest, brightest = int(values.min()), int(values.max())
+    # On small arrays OpenCV's reductions are several times quicker than NumPy's.
+    values = np.frombuffer(grey.tobytes(), np.uint8).reshape(grey.height, grey.width)
+    darkest, brightest = _range_of(values)
     edge = cv2.norm(cv2.Laplacian(values, cv2.CV_16S), cv2.NORM_INF)
-    channels = np.ascontiguousarray(fingerprint.reshape(-1, 3).T, np.int16)
+    red, green, blue = cv2.split(fingerprint)
+    ranges = _range_of(red), _range_of(green), _range_of(blue)
+    tint = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(green, blue, cv2.NORM_INF))
     return Quality(
-        coloured=bool(np.abs(channels[1:] - channels[:2]).max() > _JPEG_TINT),
-        brightest=max(brightest, int(channels.max())),
-        contrast=max(brightest - darkest, int(np.ptp(channels, axis=1).max())),
+        coloured=tint > _JPEG_TINT,
+        brightest=max(brightest, *(high for _, high in ranges)),
+        contrast=max(brightest - darkest, *(high - low for low, high in ranges)),
         sharpness=round(edge / max(brightest - darkest, 1), 3),
     )
+
+
+def _range_of(channel: cv2.typing.MatLike) -> tuple[int, int]:
+    low, high, _, _ = cv2.minMaxLoc(channel)
+    return int(low), int(high)
 
 
 def is_blank(quality: Quality) -> bool:

@@ -24,6 +24,7 @@ ERRORS = (
     UnicodeDecodeError,
     NotImplementedError,
 )
+_SMALL_MEMBER_BYTES = 100_000
 _ZIP_UTF8_FLAG = 0x800
 _ZIP_ENCRYPTED_FLAG = 0x1
 
@@ -87,7 +88,11 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[Member]:
     def extract(info: tarfile.TarInfo) -> IO[bytes]:
-        return archive.extractfile(info) or io.BytesIO()
+        if info.size > _SMALL_MEMBER_BYTES or info.issparse():
+            return archive.extractfile(info) or io.BytesIO()
+        # For a thumbnail, setting up tarfile's own stream costs more than the reading.
+        archive.fileobj.seek(info.offset_data)
+        return io.BytesIO(archive.fileobj.read(info.size))
 
     for info in archive:
         member = Member(info.name, "file", info.size, int(info.mtime), partial(extract, info))
