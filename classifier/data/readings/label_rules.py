@@ -78,11 +78,13 @@ class LabelRules:
         if telling:
             return by_table + by_path
         if by_table or by_path:
-            is_plain = all(found.rank[1] or not found.is_numeric for found in in_tables)
-            is_plain = is_plain and not any("name_part" in option for option in by_path)
-            unexplained = batches if by_table else []
-            is_plain = is_plain or (bool(in_tables) and self._has_one_column())
-            return by_table + by_path + unexplained + ([] if is_plain else [_NONE])
+            # Numbers may be anything, so the images may have no classes at all.
+            is_plain = self._has_one_column() or all(
+                found.rank[1] or not found.is_numeric for found in in_tables
+            )
+            if any("name_part" in option for option in by_path):
+                is_plain = False
+            return by_table + by_path + batches + ([] if is_plain else [_NONE])
         if batches:
             return [*batches, _NONE] if all(map(names.are_batches, levels.values())) else batches
         return [self._one_class_or_none()]
@@ -127,6 +129,8 @@ class LabelRules:
         if all(_DATE.search(names.stem(image)) for image in sample):
             return []
         parts = list(map(names.name_parts, sample))
+        if all(own and own[-1].isdigit() for own in parts):
+            parts = [own[:-1] for own in parts]  # The serial number.
         options: list[Option] = []
         for part, values in enumerate(map(set, zip(*parts, strict=False)), 1):
             is_serial = any(sum(map(str.isdigit, value)) > 3 for value in values)
