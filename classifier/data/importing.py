@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from classifier.core.errors import StorageError
+from classifier.core.quotas import quotas_of
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data import intake
@@ -115,9 +116,9 @@ class StagedImport:
         self._committing = threading.Lock()
         self._dataset: Dataset | None = None
         try:
-            listing, records = intake.copy_source(
-                unpack(source), workspace, self.pack, {}, progress
-            )
+            quotas = quotas_of(workspace)
+            unpacked = unpack(source, quotas.disk_mb * 10**6) if quotas else unpack(source)
+            listing, records = intake.copy_source(unpacked, workspace, self.pack, {}, progress)
             scaled = rescale(list(records.values()), self.pack, progress)
             self._records = dict(zip(records, scaled, strict=True))
             self.reader = Reader(listing)

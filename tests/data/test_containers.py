@@ -14,6 +14,7 @@ from PIL import Image
 
 import classifier
 from classifier.core.errors import DatasetError
+from classifier.core.quotas import Quotas, quotas_file
 from tests.builders import encoded, in_folders, noise, write
 from tests.data.test_sources import zipped
 
@@ -138,6 +139,14 @@ def test_an_npz_is_never_unpickled(tmp_path):
     with pytest.raises(DatasetError, match=r"'data\.npz' .* Python objects"):
         classifier.inspect(path)
     assert not (tmp_path / "sprung").exists()
+
+
+def test_a_guests_arrays_unpack_only_up_to_their_quota(workspace, tmp_path):
+    workspace.classroom.mkdir(parents=True)
+    Quotas(disk_mb=1).write(quotas_file(workspace))
+    write(tmp_path, {"a.npz": saved(np.savez_compressed, x=np.zeros((2000, 28, 28), np.uint8))})
+    with pytest.raises(DatasetError, match="over the 1 MB left for arrays"):
+        classifier.load_dataset(tmp_path / "a.npz", workspace=workspace.guest("ann"))
 
 
 def test_parquet_gives_named_classes_and_withheld_labels(tmp_path):

@@ -20,15 +20,14 @@ from classifier.core.errors import ImageError
 from classifier.core.images import Pixels
 from classifier.data.containers.pictures import Pictures
 from classifier.data.sources.encoding import to_text
-from classifier.data.sources.opening import MAX_FILE_BYTES, SourceFile
+from classifier.data.sources.opening import MAX_FILES, SourceFile
 from classifier.data.sources.table_files import separator_of
 
 SUFFIX = re.compile(r"(\.np[yz]|idx\d?[-.]ubyte)(\.gz)?$", re.IGNORECASE)
 CSV_SUFFIX = re.compile(r"\.csv(\.gz)?$", re.IGNORECASE)
 
-_SMALLEST_SIDE = 8
+_SMALLEST_SIDE, _LARGEST_SIDE = 8, 4096
 _PIXEL_TITLE = re.compile(r"(pixel|pix|px|p)?[ _.]?\d+([x_]\d+)?", re.IGNORECASE)
-_TOO_LARGE = "It unpacks to over 1 GB. Save a part of it."
 
 
 class NamedArray(NamedTuple):
@@ -37,16 +36,16 @@ class NamedArray(NamedTuple):
     values: NDArray[Any]
 
 
-def read_arrays(file: SourceFile) -> list[NamedArray]:
+def read_arrays(file: SourceFile, most_bytes: int) -> list[NamedArray]:
     """Raises ValueError for a file that is damaged, or that would have to be unpickled."""
-    content, name = _unzipped(file), file.path.rpartition("/")[2]
+    content, name = _unzipped(file, most_bytes), file.path.rpartition("/")[2]
     if "idx" in SUFFIX.findall(name)[0][0].lower():
         return [NamedArray(file.path, name, _idx_array(content))]
     if not content.startswith(b"PK"):
         return [NamedArray(file.path, name, np.load(io.BytesIO(content), allow_pickle=False))]
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-            raise ImageError(_TOO_LARGE)
+        if sum(member.file_size for member in archive.infolist()) > most_bytes:
+            raise _too_large(most_bytes)
     with np.load(io.BytesIO(content), allow_pickle=False) as stored:
         return [NamedArray(file.path, f"{name} {key}", np.asarray(stored[key])) for key in stored]
 
@@ -70,9 +69,9 @@ def pair_up(arrays: Sequence[NamedArray]) -> Iterator[Pictures]:
             yield _pictures(array.path, array.name, pixels, {})
 
 
-def read_pixel_csv(file: SourceFile) -> Pictures | None:
+def read_pixel_csv(file: SourceFile, most_bytes: int) -> Pictures | None:
     """A row for each picture, with its pixels in as many columns or in one cell."""
-    lines = _unzipped(file).strip().splitlines()
+    lines = _unzipped(file, most_bytes).strip().splitlines()
     if len(lines) < 2 or len(re.findall(rb"\d+", lines[-1][:2000])) < _SMALLEST_SIDE**2:
         return None
     lines = [line for line in lines if line.strip()]
@@ -115,13 +114,21 @@ def _titles_for(lines: list[bytes], separator: str) -> list[str]:
     return titles
 
 
-def _unzipped(file: SourceFile) -> bytes:
+def _unzipped(file: SourceFile, most_bytes: int) -> bytes:
     if not file.path.lower().endswith(".gz"):
+        if file.size > most_bytes:
+            raise _too_large(most_bytes)
         return file.read()
-    content = gzip.GzipFile(fileobj=io.BytesIO(file.read())).read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise ImageError(_TOO_LARGE)
+    content = gzip.GzipFile(fileobj=io.BytesIO(file.read())).read(most_bytes + 1)
+    if len(content) > most_bytes:
+        raise _too_large(most_bytes)
     return content
+
+
+def _too_large(most_bytes: int) -> ImageError:
+    return ImageError(
+        f"It unpacks to over the {most_bytes / 1e6:,.0f} MB left for arrays. Use a part."
+    )
 
 
 def _idx_array(content: bytes) -> NDArray[Any]:
@@ -160,17 +167,25 @@ def _as_pixels(values: NDArray[Any]) -> Pixels | None:
         values = values.transpose(0, 2, 3, 1)
     if values.ndim != 4 or values.shape[3] not in (1, 3) or min(values.shape[1:3]) < _SMALLEST_SIDE:
         return None
+    if len(values) > MAX_FILES or max(values.shape[1:3]) > _LARGEST_SIDE:
+        raise ImageError(
+            f"It has over {MAX_FILES:,} pictures, or ones over {_LARGEST_SIDE:,} pixels wide. "
+            "Save a part of it."
+        )
     low, high = min(float(values.min()), 0), float(values.max())
     if not np.isfinite(low + high):
         return None
     if low < 0 or not 32 < high <= 255:  # Such as 0 to 1, or the 0 to 16 of scikit-learn's digits.
-        values = np.rint((values.astype(np.float32) - low) * (255 / (high - low or 1)))
+        scaled = np.empty(values.shape, np.uint8)
+        for number, picture in enumerate(values):  # All at once would take four times the memory.
+            scaled[number] = np.rint((picture.astype(np.float32) - low) * (255 / (high - low or 1)))
+        return scaled
     return np.ascontiguousarray(values, np.uint8)
 
 
 def _roughness(values: NDArray[Any]) -> float:
     """Colours in the wrong order make neighbouring pixels and channels differ more."""
-    sample = values[:50].astype(np.float32)
+    sample = values[: max(1, 100_000 // values[0].size)].astype(np.float32)
     return sum(float(np.abs(np.diff(sample, axis=axis)).sum()) for axis in (1, 2, 3))
 
 

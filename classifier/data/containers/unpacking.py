@@ -20,11 +20,11 @@ from classifier.data.sources.reading import has_image_suffix
 from classifier.data.sources.table_files import tidy
 
 _TEACHABLE_MACHINE_NAME = re.compile(r"(.+)-!-\d+\.\w+")
-_MAX_ARRAY_BYTES = 2 * 10**9
+MAX_ARRAY_BYTES = 10**9
 _MOST_ILLUSTRATIONS = 100
 
 
-def unpack(source: Source) -> Source:
+def unpack(source: Source, most_array_bytes: int = MAX_ARRAY_BYTES) -> Source:
     source = replace(source, tables={})
     _label_teachable_machine_samples(source)
     loose = sum(has_image_suffix(file.path) for file in source.files)
@@ -32,7 +32,7 @@ def unpack(source: Source) -> Source:
     found = _read_parquet(source, refused)
     # Beside image files, arrays are something that was made from them, such as features.
     if loose <= _MOST_ILLUSTRATIONS:
-        stored = [*_read_arrays(source, refused), *_read_pixel_tables(source, refused)]
+        stored = _read_arrays(source, refused, most_array_bytes)
         if sum(pictures.count for pictures in stored) > loose:
             found += stored
     source.check_count(len(source.files) + sum(p.count for p in _without_repeats(found)))
@@ -72,24 +72,26 @@ def _read_parquet(source: Source, refused: dict[str, str]) -> list[Pictures]:
     return found
 
 
-def _read_arrays(source: Source, refused: dict[str, str]) -> Iterator[Pictures]:
-    found = []
+def _read_arrays(source: Source, refused: dict[str, str], most_bytes: int) -> list[Pictures]:
+    """A file is refused if it would take those in memory past `most_bytes`."""
+    found: list[Pictures] = []
+    named: list[arrays.NamedArray] = []
     for file in source.files:
-        if arrays.SUFFIX.search(file.path):
-            refused[file.path] = "It holds no stack of pictures, or labels for one."
-            with _noting_refusal(file, refused):
-                found += arrays.read_arrays(file)
-            if sum(array.values.nbytes for array in found) > _MAX_ARRAY_BYTES:
-                raise LimitError(f"'{source.name}' has over 2 GB of arrays. Use a part of it.")
-    return arrays.pair_up(found)
-
-
-def _read_pixel_tables(source: Source, refused: dict[str, str]) -> Iterator[Pictures]:
-    for file in source.files:
-        if arrays.CSV_SUFFIX.search(file.path):
-            with _noting_refusal(file, refused):
-                if pictures := arrays.read_pixel_csv(file):
-                    yield pictures
+        with _noting_refusal(file, refused):
+            if arrays.SUFFIX.search(file.path):
+                refused[file.path] = "It holds no stack of pictures, or labels for one."
+                new = arrays.read_arrays(file, max(most_bytes, 0))
+                most_bytes -= sum(array.values.nbytes for array in new)
+                named += new
+            elif arrays.CSV_SUFFIX.search(file.path) and (
+                pictures := arrays.read_pixel_csv(file, max(most_bytes, 0))
+            ):
+                most_bytes -= pictures.count * pictures.bytes_each
+                found.append(pictures)
+    try:
+        return [*found, *arrays.pair_up(named)]
+    except ImageError as error:
+        raise LimitError(f"'{source.name}' can't be imported. {error}") from error
 
 
 @contextmanager
