@@ -22,6 +22,7 @@ from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
 from classifier.runs import events
 from classifier.runs.examples import choose_examples
+from classifier.runs.names import default_name
 from classifier.runs.records import Job, Outcome, RunInfo
 from classifier.runs.run import Run, RunFiles, list_runs, state_of, worker_process
 from classifier.runs.scores import DEFAULT_THRESHOLD
@@ -66,8 +67,9 @@ def submit(
     examples = choose_examples(dataset, settings)
     with workspace.queue_lock():
         job = _new_job(workspace, model, seconds)
+        others = list_runs(workspace)
         info = RunInfo(
-            name=unique_name(name or f"{preset} on {dataset.name}", list_runs(workspace)),
+            name=unique_name(name or default_name(dataset, preset, settings, others), others),
             created=job.submitted,
             dataset_id=dataset.id,
             dataset_name=dataset.name,

@@ -138,7 +138,7 @@ def test_the_queue_is_bounded_and_a_waiting_run_can_be_stopped(shapes):
     with pytest.raises(RunError, match="already waiting"):
         submit(shapes)
     queue.stop(runs[0])
-    assert (runs[0].state, submit(shapes).name) == ("stopped", "cnn on shapes (9)")
+    assert (runs[0].state, submit(shapes).name) == ("stopped", "cnn (9)")
 
 
 def test_deleting_a_run_ends_its_worker(shapes, workspace):

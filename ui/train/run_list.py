@@ -35,6 +35,7 @@ def _runs(was_busy: bool) -> None:
         settings, outcome = run.settings, run.outcome
         facts = [
             run.state.capitalize(),
+            run.info.dataset_name,
             f"{run.info.created.astimezone():%d %b %H:%M}",
             f"{run.model.input.size} px",
             f"{count((outcome or settings).epochs, 'epoch')} at {settings.learning_rate:g}",
