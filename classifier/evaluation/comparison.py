@@ -1,11 +1,24 @@
-"""What sets runs apart."""
+"""What sets runs apart, and whether one is really ahead."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from classifier.core.arrays import read_arrays
 from classifier.data.layout.names import Split
 from classifier.models.settings import Settings
 from classifier.runs.run import Run
+from classifier.runs.scores import decide
+
+_Z = 1.96  # For 95%.
+
+
+class Verdict(NamedTuple):
+    leaders: list[Run]
+    """The best run, and then any whose score is within noise of it."""
+    sentence: str
 
 
 def titled_settings(settings: Settings) -> dict[str, Any]:
@@ -57,3 +70,60 @@ def exam_letters(runs: Sequence[Run], split: Split) -> list[str]:
     return [
         chr(ord("A") + distinct.index(exam)) if exam and len(distinct) > 1 else "" for exam in exams
     ]
+
+
+def verdict(runs: Sequence[Run]) -> Verdict | None:
+    """By validation, which is what models are chosen on. None if the runs can't be compared."""
+    if len(runs) < 2 or any(exam_letters(runs, "validation")):
+        return None
+    scores = {run.id: run.scores["validation"] for run in runs}
+    best, *others = sorted(runs, key=lambda run: -scores[run.id].headline)
+    labels, best_right = _marks(best)
+    weights = np.ones(len(labels))
+    if scores[best.id].is_uneven:
+        weights /= np.bincount(labels)[labels]
+    level = [run for run in others if not is_clear_lead(best_right, _marks(run)[1], weights)]
+    if not level:
+        lead = 100 * (scores[best.id].headline - scores[others[0].id].headline)
+        return Verdict(
+            [best],
+            f"'{best.name}' wins on validation by {lead:.1f} points, which is more than the luck "
+            "of the images would explain.",
+        )
+    leaders = [best, *level]
+    *first, last = (f"'{run.name}'" for run in leaders)
+    sentence = (
+        f"No clear winner: {', '.join(first)} and {last} are within noise of each other on these "
+        f"{len(labels):,} validation images."
+    )
+    smallest, next_smallest, *_ = sorted(leaders, key=_parameters)
+    if _parameters(smallest) < _parameters(next_smallest):
+        sentence += f" '{smallest.name}' does it with the fewest parameters."
+    return Verdict(leaders, sentence)
+
+
+def is_clear_lead(
+    ahead: NDArray[np.bool_], behind: NDArray[np.bool_], weights: NDArray[np.float64]
+) -> bool:
+    """McNemar's test with a continuity correction, on which images each of two models got right.
+
+    Only images that exactly one got right count. The weights extend it to balanced accuracy.
+    """
+    gains = (weights * (ahead.astype(int) - behind))[ahead != behind]
+    if not len(gains):
+        return False
+    return bool(gains.sum() - np.abs(gains).mean() > _Z * np.linalg.norm(gains))
+
+
+def _marks(run: Run) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each validation image's label, and whether it was recognised, in one order for all runs."""
+    examples = run.examples.splits["validation"]
+    labels = np.array([example.label for example in examples])
+    right = decide(read_arrays(run.files.scores)[1]["validation"], run.threshold) == labels
+    position_of = {(e.digest, run.classes[e.label]): n for n, e in enumerate(examples)}
+    positions = [position_of[key] for key in sorted(position_of)]
+    return labels[positions], right[positions]
+
+
+def _parameters(run: Run) -> int:
+    return run.model.architecture.parameters

@@ -1,4 +1,4 @@
-"""Try several: queue a run for each of a few presets, or of a few values of one setting."""
+"""Try several: queue a run for each of a few presets, depths, widths or values of one setting."""
 
 import re
 import secrets
@@ -7,12 +7,15 @@ from contextlib import ExitStack
 from typing import Any
 
 from classifier.core.errors import SettingsError
+from classifier.core.text import count
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import admission, queue
 from classifier.jobs.estimates import expected_seconds
 from classifier.models import presets
+from classifier.models.cnn.settings import CnnSettings
 from classifier.models.kinds import design
 from classifier.models.settings import Settings
+from classifier.runs.names import describe, phrase
 from classifier.runs.run import Run, list_runs
 
 Trials = dict[str, tuple[str, Settings]]
@@ -25,7 +28,8 @@ def of_presets(dataset: Dataset, names: Sequence[str], changes: Mapping[str, Any
     for preset in names:
         applies = presets.check(preset, {}).applies
         own = {name: value for name, value in changes.items() if applies(name)}
-        trials[f"{preset} on {dataset.name}"] = preset, presets.resolve(preset, dataset, own)
+        settings = presets.resolve(preset, dataset, own)
+        trials[describe(dataset, preset, settings)] = preset, settings
     return trials
 
 
@@ -33,8 +37,27 @@ def of_values(
     dataset: Dataset, preset: str, changes: Mapping[str, Any], setting: str, values: Sequence[Any]
 ) -> Trials:
     each = [presets.resolve(preset, dataset, {**changes, setting: value}) for value in values]
-    title = presets.check(preset, {}).knobs()[setting].title.lower()
-    return {f"{preset}, {title} {getattr(s, setting)}": (preset, s) for s in each}
+    knob = presets.check(preset, {}).knobs()[setting]
+    return _named(preset, {phrase(knob, getattr(one, setting)): one for one in each})
+
+
+def of_depths(preset: str, settings: CnnSettings, depths: Sequence[int]) -> Trials:
+    return _named(preset, {count(n, "block"): settings.with_depth(n) for n in sorted(depths)})
+
+
+def of_widths(preset: str, settings: CnnSettings, factors: Sequence[float]) -> Trials:
+    """Each factor multiplies every block's filters."""
+    each = [settings.widened(factor) for factor in sorted(factors)]
+    return _named(preset, {_filters_text(one): one for one in each})
+
+
+def _filters_text(settings: CnnSettings) -> str:
+    return "-".join(str(block.filters) for block in settings.blocks) + " filters"
+
+
+def _named(preset: str, variants: Mapping[str, Settings]) -> Trials:
+    title = presets.PRESETS[preset].title
+    return {f"{title}, {variant}": (preset, settings) for variant, settings in variants.items()}
 
 
 def split_values(typed: str, kind: type) -> list[str]:

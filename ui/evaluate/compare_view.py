@@ -9,12 +9,13 @@ import streamlit as st
 from classifier.core import markup
 from classifier.core.text import duration, setting_text
 from classifier.data.layout.names import Split
-from classifier.evaluation.comparison import differences, exam_letters
+from classifier.evaluation.comparison import Verdict, differences, exam_letters, verdict
 from classifier.runs.run import Run
 from ui import session
 from ui.evaluate.state import compare_runs, compared_runs
 from ui.train import curves
 from ui.widgets import chart
+from ui.widgets.text import literal
 
 _SCORED_SPLITS: tuple[Split, ...] = ("validation", "test")
 
@@ -68,7 +69,16 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     ]
     chart.show(traces, curves.layout(), "comparison", "The runs' curves, overlaid", 300)
     st.caption("Solid lines are validation, and dotted ones are training.")
+    if found := verdict(chosen):
+        show_verdict(found)
     _table(chosen)
+
+
+def show_verdict(found: Verdict) -> None:
+    if len(found.leaders) == 1:
+        st.success(literal(found.sentence), icon=":material/trophy:")
+    else:
+        st.info(literal(found.sentence), icon=":material/balance:")
 
 
 def _table(runs: Sequence[Run]) -> None:
@@ -82,6 +92,7 @@ def _table(runs: Sequence[Run]) -> None:
             for score, letter in zip(scores, letters, strict=True)
         )
         rows.append([f"{split.title()} accuracy", *marked])
+    rows.append(["Parameters", *(f"{run.model.architecture.parameters:,}" for run in runs)])
     rows.append(["Time", *(duration(o.seconds) if (o := run.outcome) else "-" for run in runs)])
     rows += [[title, *map(setting_text, values)] for title, values in differences(runs).items()]
     if is_unfair:

@@ -1,35 +1,46 @@
-"""Try several presets, or several values of one setting, and rank the runs."""
+"""Try several presets, depths, widths or values of one setting, and rank the runs."""
 
 from typing import Any
 
 import streamlit as st
 
 from classifier.core import markup
+from classifier.core.errors import SettingsError
 from classifier.core.text import count, duration
+from classifier.evaluation import comparison
 from classifier.jobs import sweep
+from classifier.models.cnn.settings import MAX_BLOCKS, CnnSettings
 from classifier.models.presets import PRESETS
 from classifier.runs.run import Run
 from ui import session
+from ui.evaluate import compare_view
 from ui.evaluate.state import EvaluateTab, compare_runs
 from ui.server import lifespan
 from ui.train import knobs
 from ui.train.draft import Draft
 from ui.widgets import errors
 
+_WIDTHS = {0.25: "A quarter", 0.5: "Half", 1: "As it is", 2: "Double", 4: "Four times"}
+
 
 def show(draft: Draft) -> None:
-    ways = ("Presets", "Values of one setting")
+    ways = {
+        "Presets": _presets,
+        "Depth": _depths,
+        "Width": _widths,
+        "Values of one setting": _values,
+    }
     way = st.segmented_control(
         "Try",
         ways,
-        default=ways[0],
+        default="Presets",
         required=True,
         label_visibility="collapsed",
         key="sweep_way",
         persist_state="session",
     )
     with errors.shown():
-        trials = _presets(draft) if way == ways[0] else _values(draft)
+        trials = ways[way](draft)
         seconds = sweep.total_seconds(draft.dataset, trials)
         with st.container(horizontal=True, vertical_alignment="center"):
             label = f"Queue {count(len(trials), 'run')}"
@@ -55,6 +66,7 @@ def _presets(draft: Draft) -> sweep.Trials:
     chosen = st.pills(
         "Presets",
         PRESETS,
+        format_func=lambda name: PRESETS[name].title,
         selection_mode="multi",
         label_visibility="collapsed",
         wrap=True,
@@ -68,6 +80,42 @@ def _presets(draft: Draft) -> sweep.Trials:
         )
         st.write(f"Each preset gets your changes in the form, where it has the setting: {titles}.")
     return sweep.of_presets(draft.dataset, chosen, draft.changes)
+
+
+def _depths(draft: Draft) -> sweep.Trials:
+    settings = _own_network(draft)
+    depths = st.pills(
+        f"Blocks (the form has {len(settings.blocks)})",
+        range(1, MAX_BLOCKS + 1),
+        selection_mode="multi",
+        wrap=True,
+        help="Fewer drops the last blocks. More adds copies of the last one, without pooling.",
+        key="sweep_depths",
+        persist_state="session",
+    )
+    return sweep.of_depths(draft.preset, settings, depths)
+
+
+def _widths(draft: Draft) -> sweep.Trials:
+    settings = _own_network(draft)
+    factors = st.pills(
+        "Filters in every block",
+        _WIDTHS,
+        format_func=_WIDTHS.__getitem__,
+        selection_mode="multi",
+        wrap=True,
+        key="sweep_widths",
+        persist_state="session",
+    )
+    return sweep.of_widths(draft.preset, settings, factors)
+
+
+def _own_network(draft: Draft) -> CnnSettings:
+    if not isinstance(settings := draft.settings, CnnSettings):
+        raise SettingsError(
+            "A pretrained base has a fixed depth and width. Pick a preset such as cnn in the form."
+        )
+    return settings
 
 
 def _values(draft: Draft) -> sweep.Trials:
@@ -110,13 +158,22 @@ def _leaderboard(draft: Draft, was_busy: bool) -> None:
     if not runs:
         return
 
+    # A run that is still training may yet overtake the others.
+    verdict = None if was_busy else comparison.verdict([run for run in runs if run.has_model])
+    level = [run.id for run in verdict.leaders] if verdict else []
+
     def row(place: int, run: Run) -> tuple[object, ...]:
         seconds = duration(outcome.seconds) if (outcome := run.outcome) else "-"
         score = run.scores["validation"].brief() if run.has_model else "-"
-        return place, run.name, score, seconds, run.state.capitalize()
+        shown = "Joint 1" if len(level) > 1 and run.id in level else str(place)
+        parameters = run.model.architecture.parameters
+        return shown, run.name, score, parameters, seconds, run.state.capitalize()
 
+    if verdict:
+        compare_view.show_verdict(verdict)
+        runs = [*verdict.leaders, *(run for run in runs if run.id not in level)]
     rows = (row(place, run) for place, run in enumerate(runs, start=1))
-    st.html(markup.table(("Place", "Run", "Validation", "Time", "State"), rows))
+    st.html(markup.table(("Place", "Run", "Validation", "Parameters", "Time", "State"), rows))
     if not was_busy and st.button("Compare them", icon=":material/stacked_line_chart:"):
         session.choose_run(runs[0].id)
         compare_runs(runs[0].id, [run.id for run in runs])
