@@ -1,8 +1,9 @@
 import streamlit as st
 
 from ui import first_steps, session
-from ui.train import augmentation_view, network_view, run_list, run_view, settings_form, sweep_view
+from ui.train import augmentation_view, run_list, run_view, settings_form, sweep_view
 from ui.train.draft import Draft, follow_class_link
+from ui.train.network import view as network_view
 from ui.train.state import TrainTab
 from ui.widgets import chart, errors, scrolling
 

@@ -61,9 +61,9 @@ def test_every_setting_has_help_and_a_place_in_the_form():
         for knob in group.knobs().values()
     )
     folded = [name for _, names in SECTIONS.values() for name in names]
-    assert sorted([*folded, "epochs", "batch_size", "learning_rate"]) == sorted(
-        CnnSettings.model_fields | PretrainedSettings.model_fields
-    )
+    assert sorted(
+        [*folded, "epochs", "batch_size", "learning_rate", *CnnSettings.lists()]
+    ) == sorted(CnnSettings.model_fields | PretrainedSettings.model_fields)
 
 
 def copies(**changes):

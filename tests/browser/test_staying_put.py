@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks.harness import choose, enter, field, open_tab, press, settle
-from classifier.models import presets
 from tests.builders import copy_of, encoded, noise, wait_for
 
 
@@ -51,14 +50,12 @@ def test_predict_keeps_its_uploads_through_a_visit_to_train(page, trained, works
 
 def test_a_click_straight_after_typing_keeps_each_block_s_own_value(page, shapes):
     page.goto("/train?preset=tiny")
-    page.locator("summary", has_text="Convolution blocks").click()
+    page.get_by_role("button", name="Block 1").press("Enter")
     filters = field(page, "Filters").locator("visible=true")
     filters.fill("24")
-    page.get_by_role("tab", name="2", exact=True).click()
+    page.get_by_role("button", name="Block 2").click()
     filters.fill("48")
-    page.get_by_role("button", name="Add a block").click()
+    page.get_by_role("button", name="Copy").locator("visible=true").click()
     press(page, "Start training")
     [run] = wait_for(classifier.list_runs)
-    tiny = presets.resolve("tiny", shapes, {})
-    assert [block.filters for block in run.settings.blocks[:2]] == [24, 48]
-    assert len(run.settings.blocks) == len(tiny.blocks) + 1
+    assert [block.filters for block in run.settings.blocks] == [24, 48, 48]

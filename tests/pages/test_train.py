@@ -1,11 +1,17 @@
+import io
 import json
+import re
+from xml.etree import ElementTree
 
 import pytest
 
 import classifier
+from classifier.classroom import handouts, homework
 from classifier.jobs import queue
+from classifier.models import presets
+from classifier.models.kinds import design_for
 from classifier.runs.run import list_runs, open_run
-from tests.builders import train_here, write_shapes
+from tests.builders import encoded, in_folders, noise, train_here, write, write_shapes
 from tests.pages.reading import labelled, press, text_of
 
 
@@ -28,6 +34,8 @@ def test_try_several_values_and_compare_them(visit, bases, shapes, workspace):
     press(app.run(), "Compare them")
     compared = [open_run(workspace, id_) for id_ in labelled(app.multiselect, "Runs").value]
     assert [run.settings.learning_rate for run in compared] == [0.003, 1e-6]
+    assert f"'{compared[0].name}' wins on validation" in text_of(app)
+    assert f"{compared[0].model.architecture.parameters:,}" in text_of(app)
 
 
 def test_try_several_presets_takes_the_form_s_changes(visit, shapes, workspace):
@@ -39,18 +47,99 @@ def test_try_several_presets_takes_the_form_s_changes(visit, shapes, workspace):
     assert (runs["cnn"].epochs, runs["cnn"].image_size, runs["fast"].epochs) == (3, 16, 3)
 
 
+def test_try_several_depths_and_widths(visit, shapes, workspace):
+    app = visit("train", preset="tiny", tab="try_several")
+    for way, label, values in (("Depth", "Blocks", [3, 1]), ("Width", "Filters", [0.5, 2])):
+        labelled(app.segmented_control, "Try").set_value(way).run()
+        labelled(app.pills, label).set_value(values).run()
+        press(app, "Queue 2 runs")
+        for run in list_runs(workspace):
+            queue.stop(run)
+    assert {run.name: filters_of(run.settings.model_dump()) for run in list_runs(workspace)} == {
+        "tiny, 1 block": [16],
+        "tiny, 3 blocks": [16, 32, 32],
+        "tiny, 8-16 filters": [8, 16],
+        "tiny, 32-64 filters": [32, 64],
+    }
+
+
+def filters_of(settings):
+    return [block["filters"] for block in settings["blocks"]]
+
+
+def diagram_of(app):
+    [diagram] = (each for each in app.get("bidi_component") if "wb-network" in each.proto.json)
+    return json.loads(diagram.proto.json)["html"]
+
+
 @pytest.mark.parametrize(
-    ("button", "filters"), [("Add a block", [64, 24]), ("Remove block 1", [24])]
+    ("button", "filters"), [("Add a block", [64, 24, 24]), ("Copy", [64, 64, 24]), ("Remove", [24])]
 )
 def test_a_tap_straight_after_typing_loses_nothing(visit, shapes, button, filters):
     blocks = {"blocks": [{"filters": 12}, {"filters": 24}]}
-    app = visit("train", preset="tiny", settings=json.dumps(blocks))
-    app.session_state["section_blocks"] = True
-    labelled(app.run().number_input, "Filters").set_value(64)
-    app.session_state["section_blocks"] = True
-    press(app, button)
-    kept = [block["filters"] for block in json.loads(app.query_params["settings"])["blocks"]]
-    assert kept[:2] == filters
+    app = visit("train", preset="tiny", settings=json.dumps(blocks), part="block-1")
+    number = labelled(app.number_input, "Filters").set_value(64)
+    labelled(app.button, button).click()
+    # A browser sends what was typed before the tap that follows it.
+    states = app._tree.get_widget_states()
+    states.widgets.sort(key=lambda state: state.id != number.id)
+    app._run(states)
+    assert filters_of(json.loads(app.query_params["settings"])) == filters
+
+
+def test_a_block_that_cannot_be_built_can_still_be_removed(visit, shapes):
+    settings = {"image_size": 8, "blocks": [{}] * 4}
+    app = visit("train", preset="tiny", settings=json.dumps(settings), part="block-4")
+    assert "Block 4 would pool" in text_of(app)
+    assert 'value="block-4"' in diagram_of(app)
+    press(app, "Remove")
+    assert not labelled(app.button, "Start training").disabled
+
+
+@pytest.mark.parametrize("preset", ["resnet", "lenet", "accurate"])
+def test_the_saved_diagram_has_a_picture_every_parameter_and_every_skip(visit, shapes, preset):
+    app, file = visit("train", preset=preset, part="output"), io.BytesIO()
+    app.session_state["offer_Save as SVG"].write(file)
+    svg = ElementTree.fromstring(file.getvalue())
+    settings = presets.resolve(preset, shapes, {})
+    captions = [text.text or "" for text in svg.iterfind(".//{*}text")]
+    counts = [int(re.sub(r"\D", "", text)) for text in captions if text.endswith("param.")]
+    assert sum(counts) == design_for(shapes, settings).architecture.parameters
+    skips = sum(block.skip for block in getattr(settings, "blocks", ()))
+    assert len(svg.findall(".//*[@class='wb-skip']")) == skips
+    assert svg.find(".//{*}image").get("href").startswith("data:image/jpeg")
+
+
+def test_the_form_opens_on_the_recommended_preset(visit, sign_in, shapes, workspace, tmp_path):
+    files = {name: encoded(noise(name, (80, 80))) for name in in_folders("a", "b", count=12)}
+    photos = classifier.load_dataset(write(tmp_path / "photos", files))
+    sign_in()
+    app = visit("train", dataset=shapes.id)
+    for dataset, preset in ((photos, "fast"), (shapes, "cnn")):
+        labelled(app.selectbox, "Dataset").set_value(dataset.id).run()
+        assert labelled(app.selectbox, "Preset").value == preset
+    labelled(app.selectbox, "Preset").set_value("Famous networks").run()
+    labelled(app.selectbox, "Dataset").set_value(photos.id).run()
+    assert labelled(app.selectbox, "Preset").value == "lenet"
+
+    handout = handouts.hand_out(photos)
+    homework.set_rules(workspace, handout.id, homework.Rules(allows_pretrained=False))
+    sign_in("ann")
+    assert labelled(visit("train").selectbox, "Preset").value == "cnn"
+
+
+def test_a_time_budget_gives_ordinary_settings_whatever_came_before(visit, shapes):
+    app, chosen = visit("train", preset="cnn", settings='{"seed":5}'), []
+    for seconds in (10, 3600, 10, None):
+        labelled(app.selectbox, "Train for about").set_value(seconds).run()
+        chosen.append(json.loads(app.query_params["settings"]))
+    assert chosen[0] == chosen[2]
+    assert filters_of(chosen[1])[-1] > presets.resolve("cnn", shapes, chosen[0]).blocks[-1].filters
+    assert chosen[3] == {"seed": 5}
+    labelled(app.selectbox, "Train for about").set_value(60).run()
+    labelled(app.number_input, "Epochs").set_value(3).run()
+    assert labelled(app.selectbox, "Train for about").value is None
+    assert json.loads(app.query_params["settings"])["epochs"] == 3
 
 
 def test_train_shows_only_the_chosen_dataset_s_runs(visit, runs, tmp_path):
@@ -58,7 +147,7 @@ def test_train_shows_only_the_chosen_dataset_s_runs(visit, runs, tmp_path):
     app = visit("train", run=runs[1].id)
     assert f">{runs[1].name}<" in text_of(app)
     labelled(app.selectbox, "Dataset").set_value(other.id).run()
-    assert "on shapes" not in text_of(app)
+    assert runs[1].name not in text_of(app)
     assert "the curves will grow here" in text_of(app)
 
 

@@ -3,16 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from classifier.classroom import handouts
+from classifier.classroom import handouts, homework
 from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.text import count
 from classifier.data.store.dataset import Dataset
-from classifier.jobs import queue
+from classifier.jobs import budget, queue
 from classifier.models import presets
 from classifier.models.kinds import design_for
 from classifier.models.settings import Settings
@@ -33,6 +33,21 @@ def follow_class_link() -> None:
             st.warning("The dataset in this link was taken back or deleted. Pick another.")
 
 
+def recommended_preset(dataset: Dataset) -> str:
+    """A pretrained base for a small set of photos, unless homework rules it out."""
+    if dataset.is_trainable and presets.suits_fast(dataset):
+        model = design_for(dataset, presets.resolve("fast", dataset, {}))
+        if not homework.rules_for(dataset.workspace, dataset.id).objection_to(model):
+            return "fast"
+    return presets.DEFAULT_PRESET
+
+
+class Budget(NamedTuple):
+    seconds: int
+    earlier_changes: dict[str, Any]
+    """Another budget starts from these, so that the order of choices makes no difference."""
+
+
 @dataclass
 class Draft:
     dataset: Dataset
@@ -40,22 +55,36 @@ class Draft:
     changes: dict[str, Any] = field(default_factory=dict)
     revision: int = 0
     """The version of the form's widgets. Raising it replaces them."""
+    recommended: str = presets.DEFAULT_PRESET
+    """The form follows each dataset's recommendation until the user departs from it."""
+    budget: Budget | None = None
+    """The time that the settings were fitted to, until one is changed by hand."""
 
     @classmethod
     def of_session(cls, dataset: Dataset, run: Run | None) -> "Draft":
         state = session.state(TrainState)
         draft = state.draft
         if draft is None:
-            draft = state.draft = cls(dataset)
+            recommended = recommended_preset(dataset)
+            draft = state.draft = cls(dataset, recommended, recommended=recommended)
             if "preset" in st.query_params:  # From a link, or from before a refresh.
                 with errors.shown():
                     draft._take_query()
             elif run and run.info.dataset_id == dataset.id:
                 draft.copy_from(run)
         if draft.dataset.id != dataset.id:
-            draft.revision += 1
+            draft._move_to(dataset)
         draft.dataset = dataset
         return draft
+
+    def _move_to(self, dataset: Dataset) -> None:
+        is_untouched = self.preset == self.recommended and not self.changes
+        self.dataset, self.recommended = dataset, recommended_preset(dataset)
+        self.revision += 1
+        if is_untouched:
+            self.preset = self.recommended
+        elif self.budget:
+            self.fit_to(self.budget.seconds)
 
     def while_current(self, action: Callable[..., None]) -> Callable[..., None]:
         """A callback that does nothing once the widgets being drawn now have been replaced."""
@@ -114,14 +143,25 @@ class Draft:
             )
 
     def use_preset(self, preset: str) -> None:
-        self.preset, self.changes = preset, {}
+        self.preset, self.changes, self.budget = preset, {}, None
         self.revision += 1
 
     def copy_from(self, run: Run) -> None:
         self.use_preset(run.info.preset if run.info.preset in presets.PRESETS else self.preset)
-        base = self.settings.model_dump()
+        self._adopt(run.settings)
+
+    def fit_to(self, seconds: int | None) -> None:
+        """None brings back the settings from before the budget."""
+        earlier = self.budget.earlier_changes if self.budget else self.changes
+        settings = presets.resolve(self.preset, self.dataset, earlier)
+        self._adopt(budget.fit_to(self.dataset, settings, seconds / 60) if seconds else settings)
+        self.budget = Budget(seconds, earlier) if seconds else None
+        self.revision += 1
+
+    def _adopt(self, settings: Settings) -> None:
+        base = presets.resolve(self.preset, self.dataset, {}).model_dump()
         self.changes = {
-            name: value for name, value in run.settings.model_dump().items() if value != base[name]
+            name: value for name, value in settings.model_dump().items() if value != base[name]
         }
 
     def change(self, name: str, value: Any) -> None:
@@ -129,6 +169,7 @@ class Draft:
         presets.check(self.preset, changes)
         base = presets.resolve(self.preset, self.dataset, {}).model_dump()
         self.changes = {key: own for key, own in changes.items() if key != name or own != base[key]}
+        self.budget = None
 
     def start(self) -> None:
         follow(queue.submit_once(self.dataset, self.settings, self.preset))

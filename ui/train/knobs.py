@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from classifier.models.pretrained.catalog import BASES
-from classifier.models.settings import Knob
+from classifier.models.settings import Knob, Settings
 from ui import session
+from ui.train.draft import Draft
 
 _CHOICE_TITLES = {
     "rgb": "Colour",
@@ -33,10 +34,28 @@ def choice_title(choice: str) -> str:
     return _CHOICE_TITLES.get(choice, choice.capitalize())
 
 
+def show_setting(
+    draft: Draft,
+    settings: Settings,
+    name: str,
+    key_prefix: str = "",
+    after_change: Callable[[], None] | None = None,
+) -> None:
+    """The widget for one of the draft's settings."""
+
+    def change(value: Any) -> None:
+        draft.change(name, value)
+        if after_change:
+            after_change()
+
+    knob, value = settings.knobs()[name], getattr(settings, name)
+    show(knob, value, key_prefix + name, draft.revision, draft.while_current(change))
+
+
 def show(knob: Knob, value: Any, name: str, version: int, on_change: Callable[[Any], None]) -> None:
     common = {"help": knob.help, **session.bind(name, value, on_change, version)}
     if knob.kind is bool:
-        st.toggle(knob.title, **common)
+        st.toggle(knob.title, wrap=True, **common)
     elif knob.choices:
         st.selectbox(knob.title, knob.choices, format_func=choice_title, filter_mode=None, **common)
     elif knob.name in _BY_POWERS_OF_TEN:

@@ -1,12 +1,11 @@
-"""The Train page's form: a preset and three knobs in view, the rest folded away."""
+"""The Train page's form: a preset, a time and three settings in view, the rest folded away."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from classifier.core.text import count, duration
-from classifier.models.cnn.settings import MAX_BLOCKS, MAX_DENSE_LAYERS, Block, Dense
+from classifier.models.cnn.settings import CnnSettings
 from classifier.models.presets import PRESETS
 from classifier.models.pretrained import catalog
 from classifier.models.pretrained.settings import PretrainedSettings
@@ -15,47 +14,47 @@ from classifier.models.settings import Settings
 from ui import session
 from ui.train import bases_view, knobs, start_button
 from ui.train.draft import Draft
-from ui.train.state import TrainState, TrainTab
-from ui.widgets import errors
+from ui.train.state import TrainTab
 
 SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
     "Base and head": (TrainTab.NETWORK, ("base", "hidden_units", "regularisation")),
     "Images": (TrainTab.NETWORK, ("image_size", "color", "resize")),
-    "Convolution blocks": (TrainTab.NETWORK, ("blocks",)),
-    "Dense layers and output": (TrainTab.NETWORK, ("head", "head_dropout", "dense", "output")),
-    "Learning": (
-        None,
-        (
-            *("optimizer", "schedule", "weight_decay", "label_smoothing", "class_weights"),
-            *("training_share", "seed", "precision"),
-        ),
-    ),
+    "Head and output": (TrainTab.NETWORK, ("head", "head_dropout", "output")),
+    "Learning": (None, ("class_weights", "training_share", "seed")),
     "Augmentation": (
         TrainTab.AUGMENTATION,
-        (
-            "flip",
-            "safe_flip",
-            "rotation",
-            "zoom",
-            "shift",
-            "shear",
-            "brightness",
-            "contrast",
-            "copies",
-        ),
+        ("flip", "rotation", "zoom", "shift", "shear", "brightness", "contrast", "copies"),
     ),
     "Fine-tuning": (None, ("fine_tune_stages", "fine_tune_epochs", "fine_tune_rate")),
     "Stopping": (
         None,
         ("early_stopping", "patience", "monitor", "keep", "target_accuracy", "target_on"),
     ),
+    "Advanced": (
+        None,
+        ("optimizer", "schedule", "weight_decay", "label_smoothing", "safe_flip", "precision"),
+    ),
 }
-"""Each section's settings, and the tab that shows their effect."""
-_LAYER_LISTS: dict[str, tuple[type[Block | Dense], str, int, int]] = {
-    "blocks": (Block, "block", 1, MAX_BLOCKS),
-    "dense": (Dense, "dense layer", 0, MAX_DENSE_LAYERS),
+"""Each section's settings, and the tab that shows their effect. The diagram edits the layers."""
+_PRESET_MENU_STYLE = """<style>
+[role="listbox"][aria-label="Preset"], :has(> [role="listbox"][aria-label="Preset"]) {
+  max-height: min(34rem, 70vh) !important;
 }
-"""The settings that are lists of layers: each one's kind, title, and fewest and most layers."""
+[role="listbox"][aria-label="Preset"] [role="option"] { height: 1.9rem; min-height: 0; }
+[role="listbox"][aria-label="Preset"] :is(HEADINGS) > * {
+  font-size: 0.75rem; font-weight: 700; letter-spacing: 0.04em; color: var(--wb-accent);
+}
+</style>"""
+_BUDGETS = {
+    10: "10 seconds",
+    30: "30 seconds",
+    60: "1 minute",
+    120: "2 minutes",
+    300: "5 minutes",
+    600: "10 minutes",
+    1800: "30 minutes",
+    3600: "1 hour",
+}
 
 
 def show(draft: Draft) -> None:
@@ -63,18 +62,15 @@ def show(draft: Draft) -> None:
     left, right = st.columns(2)
     with left:
         session.dataset_picker(draft.dataset)
-    right.selectbox(
-        "Preset",
-        list(PRESETS),
-        **session.bind("preset", draft.preset, draft.use_preset, draft.revision),
-        help="A starting point. Picking one resets every setting below.",
-    )
+    with right:
+        _preset_menu(draft)
     st.caption(PRESETS[draft.preset].description)
 
-    for column, name in zip(st.columns(2), ("epochs", "batch_size"), strict=True):
-        with column:
-            _knob(draft, settings, name)
-    _knob(draft, settings, "learning_rate")
+    with st.grid(2, min_column_width=130):
+        if isinstance(settings, CnnSettings):
+            _budget_menu(draft)
+        for name in ("epochs", "batch_size", "learning_rate"):
+            knobs.show_setting(draft, settings, name)
     start_button.show(draft, settings)
 
     with st.container(gap="xsmall"):
@@ -87,10 +83,7 @@ def show(draft: Draft) -> None:
                 continue
             with section:
                 for name in names:
-                    if name in _LAYER_LISTS:
-                        _layers(draft, name)
-                    else:
-                        _knob(draft, settings, name, tab)
+                    knobs.show_setting(draft, settings, name, after_change=partial(_reveal, tab))
                     _explain(draft, settings, name)
                 if "base" in names:
                     bases_view.fetch_ahead()
@@ -102,6 +95,44 @@ def show(draft: Draft) -> None:
             on_click=partial(draft.use_preset, draft.preset),
             key="undo_changes",
         )
+
+
+def _preset_menu(draft: Draft) -> None:
+    """A select box has no groups, so each heading is an option that stands for its first preset."""
+    preset_of: dict[str, str] = {}
+    for name, preset in PRESETS.items():
+        preset_of.setdefault(preset.group, name)
+        preset_of[name] = name
+    headings = (f'[data-key="{n}"]' for n, option in enumerate(preset_of) if option not in PRESETS)
+    st.html(_PRESET_MENU_STYLE.replace("HEADINGS", ",".join(headings)))
+    st.selectbox(
+        "Preset",
+        preset_of,
+        format_func=lambda option: PRESETS[option].title if option in PRESETS else option.upper(),
+        filter_mode=None,
+        help="A starting point. Picking one resets every setting below.",
+        **session.bind(
+            "preset",
+            draft.preset,
+            lambda option: draft.use_preset(preset_of[option]),
+            draft.revision,
+        ),
+    )
+
+
+def _budget_menu(draft: Draft) -> None:
+    seconds = draft.budget.seconds if draft.budget else None
+    st.selectbox(
+        "Train for about",
+        _BUDGETS,
+        index=None,
+        format_func=_BUDGETS.__getitem__,
+        placeholder="Pick a time",
+        filter_mode=None,
+        help="Picks the image size, the filters and the epochs to take that long on this "
+        "computer. More time usually gives a better model. You can still change each of them.",
+        **session.bind("budget", seconds, draft.fit_to, (draft.revision, seconds)),
+    )
 
 
 def _explain(draft: Draft, settings: Settings, name: str) -> None:
@@ -124,72 +155,3 @@ def _reveal(tab: TrainTab | None) -> None:
     """Open the tab that shows a setting's effect, unless the user is preparing several runs."""
     if tab and not TrainTab.TRY_SEVERAL.is_open:
         tab.open()
-
-
-def _knob(draft: Draft, settings: Settings, name: str, tab: TrainTab | None = None) -> None:
-    def change(value: Any) -> None:
-        draft.change(name, value)
-        _reveal(tab)
-
-    knob, value = settings.knobs()[name], getattr(settings, name)
-    knobs.show(knob, value, name, draft.revision, draft.while_current(change))
-
-
-def _layers(draft: Draft, name: str) -> None:
-    """Edit a list of layers, one at a time."""
-    kind, title, fewest, most = _LAYER_LISTS[name]
-    shown = session.state(TrainState).shown_layers
-
-    def store(changed: list[dict[str, Any]]) -> None:
-        draft.change(name, tuple(changed))
-        _reveal(TrainTab.NETWORK)
-
-    # A tap straight after typing brings two callbacks at once, so each reads the draft afresh.
-    def change(position: int, setting: str, value: Any) -> None:
-        latest = draft.layers(name)
-        latest[position][setting] = value
-        store(latest)
-
-    def add() -> None:
-        latest = draft.layers(name)
-        store([*latest, latest[-1] if latest else kind().model_dump()])
-        shown[name] = len(latest)
-
-    def remove(position: int) -> None:
-        latest = draft.layers(name)
-        del latest[position]
-        store(latest)
-        draft.revision += 1  # The later layers' fields now belong to other positions.
-        shown[name] = max(position - 1, 0)
-
-    def show_layer(number: str) -> None:
-        shown[name] = int(number) - 1
-
-    layers = draft.layers(name)
-    position = min(shown.get(name, 0), len(layers) - 1)
-    if layers:
-        # Tabs hide the last layer's fields at once, so that nothing is typed into them by mistake.
-        numbers = [str(number) for number in range(1, len(layers) + 1)]
-        binding = session.bind(f"shown_{name}", numbers[position], show_layer, len(layers))
-        with (
-            st.tabs(numbers, **binding)[position],
-            st.grid(2, min_column_width=120, vertical_alignment="bottom"),
-        ):
-            for knob in kind.knobs().values():
-                knobs.show(
-                    knob,
-                    layers[position][knob.name],
-                    f"{name}_{position}_{knob.name}",
-                    draft.revision,
-                    draft.while_current(partial(change, position, knob.name)),
-                )
-    with st.container(horizontal=True):
-        st.button(
-            f"Add a {title}",
-            icon=":material/add:",
-            disabled=len(layers) >= most,
-            on_click=errors.callback(add),
-        )
-        if len(layers) > fewest:
-            remove_shown = draft.while_current(partial(remove, position))
-            st.button(f"Remove {title} {position + 1}", on_click=errors.callback(remove_shown))

@@ -7,7 +7,6 @@ from classifier.classroom.handouts import list_handouts
 from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.text import duration
 from classifier.jobs.estimates import expected_seconds
-from classifier.models import presets
 from classifier.models.layers import check_memory
 from classifier.models.pretrained import base_files
 from classifier.models.settings import Settings
@@ -48,7 +47,7 @@ def show(draft: Draft, settings: Settings) -> None:
             errors.warn_of([str(error)])
         _cost(draft, model)
         _homework(draft, model)
-        _suggestions(draft)
+        _link_for_the_class(draft)
 
 
 def _homework(draft: Draft, model: ModelSpec) -> None:
@@ -74,22 +73,8 @@ def _cost(draft: Draft, model: ModelSpec) -> None:
     )
 
 
-def _suggestions(draft: Draft) -> None:
+def _link_for_the_class(draft: Draft) -> None:
     workspace = draft.dataset.workspace
-    if (
-        draft.preset == presets.DEFAULT_PRESET
-        and not draft.changes
-        and presets.suits_fast(draft.dataset)
-    ):
-        st.button(
-            "Recommended for these photos: fast",
-            icon=":material/bolt:",
-            width="stretch",
-            on_click=draft.use_preset,
-            args=("fast",),
-            help="With this few photos, a pretrained base is usually far more accurate, and "
-            "quicker.",
-        )
     if access.is_shared() and not workspace.is_guest:
         with st.popover("Link for the class", icon=":material/link:", type="tertiary"):
             given = (h.id for h in list_handouts(workspace) if h.about.origin == draft.dataset.id)

@@ -1,12 +1,15 @@
 """What the Train page remembers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ui import session
 
 if TYPE_CHECKING:
     from ui.train.draft import Draft
+
+CHOSEN_PART = session.Parameter("part")
+"""The part of the network's diagram whose fields are open."""
 
 
 class TrainTab(session.Tab):
@@ -20,8 +23,6 @@ class TrainTab(session.Tab):
 @dataclass
 class TrainState:
     draft: "Draft | None" = None
-    shown_layers: dict[str, int] = field(default_factory=dict)
-    """For each list of layers in the form, the position of the one that is open."""
     opened_run: str = ""
     """The id of the run that was last opened from Past runs."""
     augmentation_seed: int = 0

@@ -1,0 +1,1 @@
+"""The Network tab: a diagram that is also the editor of the layers."""
