@@ -11,7 +11,7 @@ from classifier.jobs import queue
 from classifier.models import presets
 from classifier.models.kinds import design_for
 from classifier.runs.run import list_runs, open_run
-from tests.builders import encoded, in_folders, noise, train_here, write, write_shapes
+from tests.builders import QUICK, encoded, in_folders, noise, train_here, write, write_shapes
 from tests.pages.reading import labelled, press, text_of
 
 
@@ -34,8 +34,15 @@ def test_try_several_values_and_compare_them(visit, bases, shapes, workspace):
     press(app.run(), "Compare them")
     compared = [open_run(workspace, id_) for id_ in labelled(app.multiselect, "Runs").value]
     assert [run.settings.learning_rate for run in compared] == [0.003, 1e-6]
-    assert f"'{compared[0].name}' wins on validation" in text_of(app)
-    assert f"{compared[0].model.architecture.parameters:,}" in text_of(app)
+
+
+def test_compare_names_a_clear_winner_beside_its_size(visit, runs):
+    untrained = train_here(runs[0].dataset(), **QUICK | {"epochs": 1, "learning_rate": 1e-6})
+    app = visit("evaluate", tab="compare")
+    labelled(app.multiselect, "Runs").set_value([untrained.id, runs[0].id]).run()
+    lead = 100 * (runs[0].validation_accuracy - untrained.validation_accuracy)
+    assert f"'{runs[0].name}' wins on validation by {lead:.1f} points" in text_of(app)
+    assert f">{runs[0].model.architecture.parameters:,}<" in text_of(app)
 
 
 def test_try_several_presets_takes_the_form_s_changes(visit, shapes, workspace):
