@@ -5,13 +5,13 @@ import secrets
 import time
 from contextlib import suppress
 
+from classifier.classroom.network import is_secret, new_code
 from classifier.core.errors import QuotaError
 from classifier.core.quotas import class_quotas
 from classifier.core.storage import Document
 from classifier.core.workspace import Workspace
 from classifier.jobs import queue
 
-_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # None that look alike on a projector.
 _IDLE_SECONDS = 24 * 3600
 _IDLE_SECONDS_WITH_NOTHING_STORED = 15 * 60
 
@@ -37,7 +37,7 @@ class Room:
             return Secrets.read_if_present(self._file) or self._renew(secrets.token_urlsafe(24))
 
     def is_code(self, typed: str) -> bool:
-        return _same(typed.strip().upper(), self.secrets.code)
+        return is_secret(typed.strip().upper(), self.secrets.code)
 
     def new_pass(self) -> str:
         """It takes no place in the class until a browser comes back with it."""
@@ -60,10 +60,10 @@ class Room:
 
     def workspace_of(self, held: str) -> Workspace | None:
         """For a guest's pass, or the teacher's secret. None for anything else."""
-        if _same(held, self.secrets.teacher):
+        if is_secret(held, self.secrets.teacher):
             return self.host
         name = held.partition(".")[0]
-        return self.host.guest(name) if _same(held, self._signed(name)) else None
+        return self.host.guest(name) if is_secret(held, self._signed(name)) else None
 
     def remove(self, guest: Workspace) -> None:
         """Delete everything of one guest's. Their pass then opens an empty workspace."""
@@ -80,8 +80,7 @@ class Room:
             self.host.discard(shelf.root)
 
     def _renew(self, teacher: str) -> Secrets:
-        code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
-        fresh = Secrets(code=code, teacher=teacher, signing_key=secrets.token_hex(32))
+        fresh = Secrets(code=new_code(), teacher=teacher, signing_key=secrets.token_hex(32))
         self.host.classroom.mkdir(parents=True, exist_ok=True)
         fresh.write(self._file, private=True)
         return fresh
@@ -103,7 +102,3 @@ def _place_expires(guest: Workspace) -> float:
             return max(folder.stat().st_mtime for folder in stored) + _IDLE_SECONDS
         return guest.root.stat().st_mtime + _IDLE_SECONDS_WITH_NOTHING_STORED
     return 0
-
-
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

@@ -1,12 +1,10 @@
 """Whether the server is shared, and whose workspace a browser may see."""
 
-import ipaddress
-import socket
 from collections.abc import Mapping
 
-import psutil
 import streamlit as st
 
+from classifier.classroom.network import is_loopback, own_address
 from classifier.classroom.room import Room
 from classifier.classroom.serving import Serving
 from classifier.core.errors import WorkbenchError
@@ -23,13 +21,6 @@ def is_shared() -> bool:
 
 def needs_code() -> bool:
     return Serving.read().share != "open"
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"
 
 
 def room() -> Room:
@@ -60,17 +51,7 @@ def public_url() -> str:
         return url.rstrip("/")
     if not _listens_everywhere():
         return local_url()
-    up = {name for name, facts in psutil.net_if_stats().items() if facts.isup}
-    addresses = [
-        each.address
-        for name, listed in psutil.net_if_addrs().items()
-        for each in listed
-        if name in up
-        and each.family == socket.AF_INET
-        and not each.address.startswith(("127.", "169.254."))
-    ]
-    # Containers and virtual machines take 172.x for networks that no student is on.
-    return _url(min(addresses, key=lambda address: address.startswith("172."), default="localhost"))
+    return _url(own_address())
 
 
 def join_url() -> str:

@@ -4,18 +4,17 @@ import html
 from pathlib import Path
 from string import Template
 
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from classifier.classroom import network
 from classifier.classroom.serving import Serving
 from classifier.core.errors import QuotaError
 from classifier.core.quotas import quotas_of
 from ui.server import access
 
-_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _COOKIE_SECONDS = {access.GUEST_COOKIE: 90 * 24 * 3600, access.TEACHER_COOKIE: 12 * 3600}
 _NOT_SHARED = "This app serves only its own computer. Start it with --share to let others in."
 _NOTICE = Template(Path(__file__).with_name("notice.html").read_text(encoding="utf-8"))
@@ -24,8 +23,7 @@ _NOTICE = Template(Path(__file__).with_name("notice.html").read_text(encoding="u
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        # Without this, any web page could reach the app by pointing its own domain at 127.0.0.1.
-        self._private_app = TrustedHostMiddleware(app, allowed_hosts=["localhost", "127.0.0.1"])
+        self._private_app = network.with_host_check(app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app: ASGIApp = self._app
@@ -42,8 +40,7 @@ class Gate:
 
 def _for_one_person(request: HTTPConnection) -> Response | None:
     """A proxy or a tunnel would hand the owner's workspace to whoever came through it."""
-    is_remote = request.client and not access.is_loopback(request.client.host)
-    if is_remote or any(name in request.headers for name in _FORWARDING):
+    if network.is_from_elsewhere(request):
         return _notice(_NOT_SHARED, 403)
     return None
 

@@ -1,15 +1,14 @@
 """What belongs to the server's process: its queue, its greeting, and opening the browser."""
 
-import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import cache
 
-import segno
 import streamlit as st
 
+from classifier.classroom.network import print_qr_code
 from classifier.classroom.serving import Serving
 from classifier.core.workspace import Workspace
 from classifier.jobs import cluster
@@ -29,8 +28,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     address = access.local_url()
     if access.is_shared():
         address += access.teacher_path()
-        with suppress(UnicodeEncodeError):  # A console without block characters.
-            segno.make(access.join_url(), micro=False).terminal(sys.stdout, compact=True)
+        print_qr_code(access.join_url())
         print(f"Students join at {access.join_url()}")
         print(f"The teacher's link, to keep secret: {address} (Ctrl-C quits)", flush=True)
     else:
