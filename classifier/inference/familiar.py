@@ -49,6 +49,10 @@ class Familiar:
         nearest = np.argsort(-likeness)[:_NEAREST]
         return bool(_distance(likeness[nearest[0]]) > self.limit), self.positions[nearest].tolist()
 
+    def distance(self, embedding: Floats) -> float:
+        """To the nearest training image."""
+        return float(_distance(np.vecdot(self.reference, _unit(embedding * self.factor)).max()))
+
     def write(self, path: Path) -> None:
         reference = self.reference.astype(np.float16)
         write_arrays(path, [self.factor, reference, self.positions, self.limit])

@@ -47,7 +47,7 @@ class ModelSpec(BaseModel, ABC):
     def to_keras(
         self, files: ModelFiles, calibration: Calibration, workspace: Workspace, progress: Progress
     ) -> Any:
-        """From 0..255 pixels to the probabilities that the app shows. Only in a worker."""
+        """From 0..255 pixels to the app's probabilities, and the embedding. Only in a worker."""
 
     @abstractmethod
     def rebuild(self, files: ModelFiles, workspace: Workspace, progress: Progress) -> None:

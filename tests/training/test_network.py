@@ -166,7 +166,7 @@ def test_the_saved_network_computes_what_was_trained(changes):
     trained = softmax(cnn.logits(images).numpy())
     assert (trained.argmax(axis=1) == labels).all()
     tolerance = 0.02 if "precision" in changes else 1e-5
-    assert plain(images).numpy() == pytest.approx(trained, abs=tolerance)
+    assert plain(images)[0].numpy() == pytest.approx(trained, abs=tolerance)
 
 
 @pytest.mark.parametrize(("how", "share"), [("adjusted", 0.5), ("balanced", 0.5), ("equal", 0.05)])

@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
 from classifier.models.backend.conversion import body_outputs, to_litert
 from classifier.models.backend.fast_layers import FusedBatchNormalization
@@ -55,7 +55,10 @@ def _keras_layer(layer: Layer, training_precision: str | None) -> Any:
 
 
 def calibrated(architecture: Architecture, weights: Weights, calibration: Calibration) -> Any:
-    """The calibration goes into the output layer, and a lone sigmoid becomes two outputs."""
+    """From pixels to probabilities and the embedding.
+
+    The calibration goes into the output layer, and a lone sigmoid becomes two outputs.
+    """
     *earlier, kernel, bias = weights
     if len(bias) == 1:
         kernel, bias = np.pad(kernel, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
@@ -65,7 +68,8 @@ def calibrated(architecture: Architecture, weights: Weights, calibration: Calibr
     ]
     graph = KerasGraph(replace(architecture, layers=[*architecture.layers[:-2], *output]))
     graph.set_weights(calibration.folded_into([*earlier, kernel, bias]))
-    return graph.model
+    maps = _block_maps(architecture, [layer.output for layer in graph.layers])
+    return keras.Model(graph.model.input, [graph.model.output, _embedding(maps)])
 
 
 def to_body(architecture: Architecture, weights: Weights) -> bytes:
@@ -75,18 +79,23 @@ def to_body(architecture: Architecture, weights: Weights) -> bytes:
 
     def body(pixels: Any) -> Any:
         outputs = graph.run(pixels)
-        stages = (layer.stage for layer in architecture.layers)
-        last_of_stage = dict(zip(stages, outputs, strict=True))
-        maps = [each for stage, each in last_of_stage.items() if stage.startswith("Block")]
+        maps = _block_maps(architecture, outputs)
         return body_outputs(_embedding(maps), per_class(outputs[-2]), weights[0], maps)
 
     return to_litert(body, architecture.input_shape)
 
 
+def _block_maps(architecture: Architecture, outputs: Sequence[Any]) -> list[Any]:
+    """The last output of each block."""
+    stages = (layer.stage for layer in architecture.layers)
+    last_of_stage = dict(zip(stages, outputs, strict=True))
+    return [each for stage, each in last_of_stage.items() if stage.startswith("Block")]
+
+
 def _embedding(maps: Sequence[Any]) -> Any:
     """Each channel's mean and spread. Early blocks count too, since textures betray a stranger."""
-    mean = tf.concat([tf.reduce_mean(each, (1, 2)) for each in maps], axis=1)
-    square = tf.concat([tf.reduce_mean(tf.square(each), (1, 2)) for each in maps], axis=1)
-    moments = tf.concat([mean, tf.sqrt(tf.nn.relu(square - mean * mean))], axis=1)
+    mean = ops.concatenate([ops.mean(each, (1, 2)) for each in maps], axis=1)
+    square = ops.concatenate([ops.mean(ops.square(each), (1, 2)) for each in maps], axis=1)
+    moments = ops.concatenate([mean, ops.sqrt(ops.relu(square - mean * mean))], axis=1)
     # A signed square root keeps the largest channels from drowning out the rest.
-    return moments * tf.math.rsqrt(tf.abs(moments) + 1e-6)
+    return moments * ops.rsqrt(ops.abs(moments) + 1e-6)

@@ -59,7 +59,8 @@ def build(
         pixels = keras.Input((base.input_side, base.input_side, 3))
     values = pixels
     if base.side != pixels.shape[1]:
-        values = layers.Resizing(base.side, base.side)(values)
+        # Its default is training, which Keras would pass on to every layer after it.
+        values = layers.Resizing(base.side, base.side)(values, training=False)
     mean, deviation = np.array(base.mean), np.array(base.deviation)
     values = layers.Rescaling((1 / 255 / deviation).tolist(), (-mean / deviation).tolist())(values)
     match base.family:
@@ -93,8 +94,8 @@ def convert(files: BaseFiles, progress: Progress) -> None:
 def whole_model(
     bases: Sequence[BaseFiles], side: int, tuned: Tuned | None, head: Head, progress: Progress
 ) -> Any:
-    """From 0..255 pixels to probabilities."""
+    """From 0..255 pixels to probabilities and the embedding."""
     pixels = keras.Input((side, side, 3), name="pixels")
     features = [build(files, progress, pixels, tuned).embedding for files in bases]
     joined = layers.Concatenate()(features) if len(features) > 1 else features[0]
-    return keras.Model(pixels, layers.Softmax()(with_head(joined, head)))
+    return keras.Model(pixels, [layers.Softmax()(with_head(joined, head)), joined])
