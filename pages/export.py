@@ -1,7 +1,7 @@
 import streamlit as st
 
 from ui import first_steps, session
-from ui.export import export_view
+from ui.export import export_view, model_view
 
 runs = session.trained_runs(or_training=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -17,6 +17,6 @@ with model:
     if not run:
         first_steps.no_model("Exporting")
     elif run.has_model:
-        export_view.model(run)
+        model_view.show(run)
     else:
         first_steps.wait_for(run)

@@ -1,7 +1,9 @@
 """Real exported files, used as a person would use them."""
 
 import json
+import re
 import runpy
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -14,11 +16,12 @@ import classifier
 from benchmarks.harness import COMMAND
 from classifier.core.errors import ExportError
 from classifier.core.threads import no_progress
-from classifier.exporting import build, exports
+from classifier.exporting import build, exports, unfamiliar_layers
+from classifier.exporting.web import library
 from classifier.models import presets
 from classifier.models.cnn.keras_model import KerasGraph
 from classifier.models.kinds import design
-from tests.builders import QUICK, copy_of, export_here, train_here, write_shapes
+from tests.builders import QUICK, copy_of, export_here, noise, train_here, write_shapes
 
 WITHOUT_US = """if True:
     import runpy, sys
@@ -42,16 +45,54 @@ def photos(shapes_folder, tmp_path_factory):
     Image.fromarray(np.asarray(picture.convert("L"), np.uint16) * 16).save(folder / "12-bit.png")
     picture.putalpha(Image.linear_gradient("L").resize(picture.size))
     picture.save(folder / "faded.png")
-    return [plain, *folder.iterdir()]
+    noise("stranger", (64, 64)).point(lambda level: 255 * (level > 128)).save(
+        folder / "stranger.png"
+    )
+    (folder / "cut-short.png").write_bytes(plain.read_bytes()[:90])
+    return [plain, *sorted(folder.iterdir())]
 
 
-def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3):
-    command = [sys.executable, "-I", "-c", WITHOUT_US, folder / "example.py", *photos]
+def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3, python=sys.executable):
+    command = [python, "-I", "-c", WITHOUT_US, folder / "example.py", *photos]
     lines = subprocess.check_output(command, cwd=folder.parent, text=True).splitlines()
     for theirs, ours in zip(map(json.loads, lines), classifier.predict(run, *photos), strict=True):
-        assert theirs["probabilities"] == pytest.approx(ours.probabilities, abs=tolerance)
+        if ours.error:
+            assert theirs.keys() == {"path", "error"}
+            continue
+        assert theirs["probabilities"] == pytest.approx(ours.probabilities, abs=tolerance), (
+            ours.path
+        )
         assert tolerance > 1e-3 or theirs["label"] == ours.label
+        assert theirs["unfamiliar"] == ours.unfamiliar
     assert (folder / "labels.txt").read_text("utf-8").splitlines() == run.classes
+
+
+@pytest.fixture(scope="module")
+def residual(shapes_beside_the_bases):
+    """An own CNN with skip connections, in grey, whose unfamiliar check borrows a base."""
+    blocks = [{"filters": n, "convolutions": 2, "skip": True} for n in (6, 8)]
+    changes = {"blocks": blocks, "color": "grey", "epochs": 3}
+    return train_here(shapes_beside_the_bases, **QUICK | changes)
+
+
+@pytest.mark.parametrize("format", ["tflite", "onnx", "keras", "savedmodel"])
+def test_an_example_runs_with_only_what_its_readme_installs(
+    format, residual, trained, photos, tmp_path, request
+):
+    # The base takes seconds to convert, so half of the formats go without one.
+    run = residual if format in ("tflite", "keras") else trained
+    assert {p.unfamiliar for p in classifier.predict(run, *photos) if not p.error} == {True, False}
+    folder = export_here(run, format, tmp_path / "out").folder
+    readme = (folder / "README.txt").read_text("utf-8")
+    assert ("MobileNetV3-Small" in readme, "ImageNet" in readme) == (run is residual,) * 2
+    assert "GPL" in readme
+    uv = [sys.executable, "-m", "uv", "--quiet", "--cache-dir", request.config.cache.mkdir("uv")]
+    python = tmp_path / "fresh" / "bin" / "python"
+    subprocess.run([*uv, "venv", "--python", sys.executable, tmp_path / "fresh"], check=True)
+    install = [*uv, *re.search("pip install .*", readme)[0].split(), "--python", python]
+    if subprocess.run([*install, "--link-mode", "symlink"]).returncode:
+        pytest.skip("the example's libraries can't be fetched")
+    assert_example_predicts_as_the_app(run, folder, photos, python=python)
 
 
 def test_the_command_exports_once_and_a_repeat_starts_no_worker(
@@ -65,20 +106,23 @@ def test_the_command_exports_once_and_a_repeat_starts_no_worker(
     monkeypatch.delattr(exports, "call_worker")
     assert classifier.export(run, "tflite", out).check.images == 24
     with (tmp_path / "download.zip").open("wb") as stream:
-        exports.existing(run, "tflite").write_zip(stream)
-    assert set(zipfile.ZipFile(stream.name).namelist()) == {path.name for path in out.iterdir()}
+        exports.existing(run, "tflite").write_download(stream)
+    zipped = {out / name for name in zipfile.ZipFile(stream.name).namelist()}
+    assert zipped == set(out.rglob("*"))
+
+    shutil.rmtree(out / "with-unfamiliar-check")
+    answer = json.loads(subprocess.check_output([sys.executable, out / "example.py", photos[0]]))
+    assert (answer["label"], answer["unfamiliar"]) == ("frame", None)
 
 
 @pytest.mark.parametrize(
     ("name", "format"),
     [
-        ("own", "keras"),
         ("own", "tflite-quantised"),
         ("tuned", "savedmodel"),
         ("efficientnet-b0", "tflite"),
         ("mobilenet-v3-small", "tflite-quantised"),
         ("joined", "keras"),
-        ("mobilenet-v3-small", "onnx"),
     ],
 )
 def test_an_example_program_predicts_what_the_app_does(
@@ -121,6 +165,15 @@ def test_a_failed_check_is_an_error_and_no_export(trained, workspace):
     with pytest.raises(ExportError, match="does not predict what the app does"):
         build.build(run, "tflite", no_progress)
     assert exports.existing(run, "tflite") is None
+
+
+def test_an_export_that_doubts_other_images_than_the_app_is_refused(
+    trained, workspace, monkeypatch
+):
+    monkeypatch.setattr(unfamiliar_layers, "_COARSE_ERROR", 5)
+    monkeypatch.setattr(library, "fetch", lambda *_: b"")
+    with pytest.raises(ExportError, match=r"100.0% of the labels agree.*and unfamiliarity by [01]"):
+        build.build(copy_of(trained, workspace), "html", no_progress)
 
 
 def test_an_export_never_replaces_other_files(trained, tmp_path):

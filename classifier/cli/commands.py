@@ -6,6 +6,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple
 
 from classifier import api
@@ -20,7 +21,9 @@ from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data import lookup
 from classifier.data.readings.question import AmbiguousLayoutError
+from classifier.data.sources.opening import typed_path
 from classifier.data.store.dataset import Dataset
+from classifier.exporting.web import library
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
@@ -185,8 +188,15 @@ def _describe_project(done: str, dataset: Dataset) -> Output:
 
 
 def _fetch(arguments: Namespace, progress: Progress) -> Output:
-    names = api.fetch_bases(arguments.folder, progress=progress)
-    return names, f"Ready to use offline: {', '.join(names)}."
+    workspace, folder = Workspace.default(), arguments.folder
+    has_library = bool(folder) and library.take_from_folder(workspace, typed_path(folder))
+    is_library_alone = has_library and not any(typed_path(folder).rglob("*.safetensors"))
+    names = [] if is_library_alone else api.fetch_bases(folder, progress=progress)
+    if not folder:
+        with suppress(ExportError):  # Only the 'html' export needs it, and that tries again.
+            has_library = bool(library.fetch(workspace, progress))
+    ready = [*names, "TensorFlow.js"] if has_library else names
+    return names, f"Ready to use offline: {', '.join(ready)}."
 
 
 def _runs(arguments: Namespace, progress: Progress) -> Output:

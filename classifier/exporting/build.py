@@ -1,55 +1,35 @@
-"""In a worker: write an export, load it again, and compare it with the app."""
+"""In a worker: write an export, load it again, and keep it if it agrees with the app."""
 
 import shutil
-import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image
+import keras
 
-from classifier.core.arrays import Floats
 from classifier.core.errors import ExportError
-from classifier.core.images import InputSpec, Pixels
 from classifier.core.threads import Progress
-from classifier.data.store.dataset import find_dataset
+from classifier.exporting.checking import compare
 from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
-from classifier.exporting.formats import FORMATS, TEACHABLE_INPUT, Check
-from classifier.exporting.writers import tflite
+from classifier.exporting.formats import FORMATS, SECOND_MODEL_FOLDER, Check
+from classifier.exporting.unfamiliar import UnfamiliarCheck
+from classifier.exporting.unfamiliar_layers import with_unfamiliarity
+from classifier.exporting.web import library, page
 from classifier.inference.predictor import Predictor
 from classifier.runs.run import Run
-from classifier.runs.scores import decide
 
-_BATCH, _MOST_IMAGES = 16, 512
-_CHECKING_SECONDS = 3
-_AGREEMENT_FOR_8_BITS = 0.99
+_AGREEMENT_FOR_FEWER_BITS = 0.99
+_BITS_IN_A_PAGE = (21, 25, 32)
 
 
 def build(run: Run, format: str, progress: Progress) -> None:
     if existing(run, format):
         return  # Another click got there first.
-    chosen, target = FORMATS[format], cache_folder(run, format)
-    module = import_module(f"classifier.exporting.writers.{chosen.writer}")
-    progress("Building the model", 0, 0)
-    model = run.model.to_keras(run.files, Predictor.of(run).calibration, run.workspace, progress)
-    folder = run.workspace.new_scratch()
+    target, folder = cache_folder(run, format), run.workspace.new_scratch()
     try:
-        progress(f"Writing it as {chosen.title}", 0, 0)
-        if chosen.quantised:
-            check = _quantise(run, model, folder / chosen.model, progress)
-        else:
-            module.write(model, folder / chosen.model)
-            exported = module.load(folder / chosen.model)
-            check = _check(run, exported, folder, progress, central_square=format == "teachable")
-        if not check.passed:
-            fix = "Use plain TFLite." if chosen.quantised else "Try another format."
-            raise ExportError(
-                f"The export does not predict what the app does. {check.describe()} {fix}"
-            )
-        check.write(folder / CHECK_FILE)
+        check = _write_models(run, format, folder, progress)
+        check.model_copy(update={"checksum": checksum_of(folder)}).write(folder / CHECK_FILE)
         run.files.exports.mkdir(exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)
         folder.rename(target)
@@ -57,71 +37,61 @@ def build(run: Run, format: str, progress: Progress) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _quantise(run: Run, model: Any, path: Path, progress: Progress) -> Check:
-    """To 8 bits where that changes hardly a label, and otherwise to 16."""
+def _write_models(run: Run, format: str, folder: Path, progress: Progress) -> Check:
+    chosen, is_page = FORMATS[format], format == "html"
+    precisions = _precisions(run, format)
+    tensorflow_js = library.fetch(run.workspace, progress) if is_page else b""
+    progress("Building the model", 0, 0)
+    source = run.model.to_keras(run.files, Predictor.of(run).calibration, run.workspace, progress)
+    if chosen.unfamiliar == "inside":
+        model = with_unfamiliarity(source, UnfamiliarCheck.of(run), is_page, progress)
+    else:
+        model = keras.Model(source.input, source.outputs[0])
+    check = _write_checked(run, format, model, folder, precisions, progress)
+    if chosen.unfamiliar == "second model":
+        model = with_unfamiliarity(source, UnfamiliarCheck.of(run), False, progress)
+        second = _write_checked(
+            run, format, model, folder / SECOND_MODEL_FOLDER, precisions[-1:], progress
+        )
+        return check.model_copy(update={"unfamiliarity_gap": second.unfamiliarity_gap})
+    if is_page:
+        page.pack(folder / chosen.model, tensorflow_js)
+        return check.model_copy(update={"bytes": _size_of(folder)})
+    return check
+
+
+def _precisions(run: Run, format: str) -> Sequence[int]:
+    """The bits of a weight to try, fewest first."""
+    if not FORMATS[format].quantised:
+        return _BITS_IN_A_PAGE if format == "html" else (32,)
     run.dataset()  # Raises if it is gone: random pixels can't show what quantising costs.
-    fits_8_bits = all(base.family.fits_8_bits for base in run.model.bases)
-    for bits in (8, 16) if fits_8_bits else (16,):
-        tflite.write(model, path, bits)
-        check = _check(run, tflite.load(path), path.parent, progress)
-        if check.agreement >= _AGREEMENT_FOR_8_BITS:
-            break
-    return check.model_copy(update={"float_bytes": 4 * model.count_params(), "bits": bits})
+    return (8, 16) if all(base.family.fits_8_bits for base in run.model.bases) else (16,)
 
 
-def _check(
-    run: Run,
-    exported: Callable[[Floats], Any],
-    folder: Path,
-    progress: Progress,
-    central_square: bool = False,
+def _write_checked(
+    run: Run, format: str, model: Any, folder: Path, precisions: Sequence[int], progress: Progress
 ) -> Check:
-    """On as many validation images as a few seconds allow."""
-    app, dataset = Predictor.of(run), find_dataset(run.workspace, run.info.dataset_id)
-    examples = sorted(run.examples.splits["validation"], key=lambda e: e.digest)[:_MOST_IMAGES]
-    random, deadline = np.random.default_rng(0), np.inf
-
-    def read(digests: list[str], spec: InputSpec) -> Pixels:
-        if dataset:
-            return dataset.pixels(digests, spec).array()
-        return random.integers(0, 256, (len(digests), *spec.shape), np.uint8)
-
-    def in_the_app(batch: Any) -> Floats:
-        return app.probabilities(app.model.forward_all(batch).logits)
-
-    usual, ours, theirs = [], [], []
-    for start in range(0, len(examples), _BATCH):
-        progress("Checking it against the app", start, len(examples))
-        digests = [example.digest for example in examples[start : start + _BATCH]]
-        pixels = read(digests, app.spec)
-        usual.append(in_the_app(pixels))
-        if central_square:
-            pixels = read(digests, replace(TEACHABLE_INPUT, scale=app.spec.scale))
-            ours.append(in_the_app([_shrunk(square, app.spec) for square in pixels]))
-        else:
-            ours.append(usual[-1])
-        theirs.append(np.asarray(exported(pixels.astype(np.float32))))
-        if time.monotonic() > (deadline := min(deadline, time.monotonic() + _CHECKING_SECONDS)):
+    """With the fewest bits that keep the app's answers."""
+    chosen = FORMATS[format]
+    writer = import_module(f"classifier.exporting.writers.{chosen.writer}")
+    folder.mkdir(exist_ok=True)
+    for bits in precisions:
+        progress(f"Writing it as {chosen.title}", 0, 0)
+        options = {"bits": bits} if bits < 32 else {}
+        writer.write(model, folder / chosen.model, **options)
+        check = compare(run, writer.load(folder / chosen.model), progress, format == "teachable")
+        float_bytes = 4 * model.count_params() if chosen.quantised else None
+        facts = {"bits": bits, "bytes": _size_of(folder), "float_bytes": float_bytes}
+        check = check.model_copy(update=facts)
+        if check.passed and check.agreement >= _AGREEMENT_FOR_FEWER_BITS:
             break
-    expected, got = np.concatenate(ours), np.concatenate(theirs)
-    labels = [example.label for example in examples[: len(got)]]
-    choice = decide(got, app.threshold)
-    return Check(
-        images=len(got),
-        on_validation=bool(dataset),
-        largest_gap=float(np.abs(expected - got).max()),
-        agreement=float(np.mean(decide(expected, app.threshold) == choice)),
-        app_accuracy=float(np.mean(decide(np.concatenate(usual), app.threshold) == labels)),
-        accuracy=float(np.mean(choice == labels)),
-        central_square=central_square,
-        checksum=checksum_of(folder),
-        bytes=sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()),
-    )
+    if not check.passed:
+        fix = "Use plain TFLite." if chosen.quantised else "Try another format."
+        raise ExportError(
+            f"The export does not predict what the app does. {check.describe()} {fix}"
+        )
+    return check
 
 
-def _shrunk(square: Pixels, spec: InputSpec) -> Floats:
-    """As the app would resize it, but not rounded to whole numbers, which layers can't do."""
-    picture, size = Image.fromarray(square), (spec.size, spec.size)
-    bands = [picture] if spec.color == "grey" else picture.split()
-    resized = (band.convert("F").resize(size, Image.Resampling.BILINEAR) for band in bands)
-    return np.dstack([np.asarray(band) for band in resized])
+def _size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -3,26 +3,66 @@
 import json
 from dataclasses import asdict
 from importlib.resources import files
+from pathlib import Path
 from string import Template
+from typing import Any
 
 from classifier.core.intensity import Scale
-from classifier.exporting.formats import FORMATS, TEACHABLE_INPUT, Check
-from classifier.exporting.licences import licences
+from classifier.exporting.formats import FORMATS, SECOND_MODEL_FOLDER, TEACHABLE_INPUT, Check
+from classifier.exporting.licences import licences_of
+from classifier.exporting.unfamiliar import UnfamiliarCheck
+from classifier.exporting.web import library, page
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 
 INFO_FILE = "model-info.json"
+PAGE_FILE = "index.html"
 
 _RESIZE_RULES = {
     "squash": "stretch the whole picture to the square",
     "crop": "cut out the largest central square, and scale it",
     "pad": "scale the whole picture to fit, and centre it on black",
 }
+_SECOND_OUTPUT = {
+    "onnx": "The model has two outputs: probabilities, and unfamiliarity.",
+    "tfjs": "model.execute(pixels, model.metadata.outputs) gives probabilities and unfamiliarity.",
+}
+_SECOND_MODEL = (
+    SECOND_MODEL_FOLDER + "/{} is the same model with a second output, unfamiliarity.\n"
+    "    The example uses it. Delete that folder to go without the check, and without its numbers."
+)
 
 
-def companions(run: Run, format: str, check: Check) -> dict[str, str]:
-    chosen, spec = FORMATS[format], saved_model(run).input
-    info = {
+def companions(run: Run, format: str, check: Check, built: Path) -> dict[str, str]:
+    """Each file's name and text. `built` is the folder that holds the checked model."""
+    chosen, info = FORMATS[format], _info(run, format)
+    terms = licences_of(run, format)
+    if format == "html":
+        payload = (built / page.PAYLOAD_FILE).read_text(encoding="ascii")
+        return {PAGE_FILE: page.page(run, info, terms, payload)}
+    if format == "teachable":
+        metadata = {"labels": run.classes, "imageSize": TEACHABLE_INPUT.size, "modelName": run.name}
+        example = {PAGE_FILE: _template("teachable.html"), "metadata.json": json.dumps(metadata)}
+    elif format == "tfjs":
+        example = {PAGE_FILE: page.page(run, info, terms)}
+    else:
+        loading = _template(f"load-{chosen.writer}.txt").strip()
+        example = {"example.py": _filled("example.txt", loading=loading)}
+    return {
+        "labels.txt": "".join(f"{' '.join(name.splitlines())}\n" for name in run.classes),
+        INFO_FILE: json.dumps(info, indent=2, ensure_ascii=False),
+        "README.txt": _readme(run, format, check, terms),
+        **example,
+    }
+
+
+def served_page(run: Run) -> str:
+    return page.page(run, _info(run, page.SERVED), [])
+
+
+def _info(run: Run, format: str) -> dict[str, Any]:
+    spec = saved_model(run).input
+    return {
         "format": format,
         "classes": run.classes,
         "size": spec.size,
@@ -30,45 +70,34 @@ def companions(run: Run, format: str, check: Check) -> dict[str, str]:
         "resize": spec.resize,
         "scale": asdict(spec.scale) if spec.scale else None,
         "threshold": run.threshold if len(run.classes) == 2 else None,
-        "unfamiliar_check": False,
+        "unfamiliar_check": format != "teachable",
     }
-    if format == "teachable":
-        metadata = {"labels": run.classes, "imageSize": TEACHABLE_INPUT.size, "modelName": run.name}
-        example = {"index.html": _template("teachable.html"), "metadata.json": json.dumps(metadata)}
-        usage = ""
-    elif format == "tfjs":
-        # No name can close the script element that holds it.
-        example = {
-            "index.html": filled("index.html", info=json.dumps(info).replace("<", "\\u003c"))
-        }
-        usage = _template("usage-web.txt")
-    else:
-        loading = _template(f"load-{chosen.writer}.txt")
-        example = {"example.py": filled("example.txt", loading=loading.strip())}
+
+
+def _readme(run: Run, format: str, check: Check, terms: list[str]) -> str:
+    chosen, spec = FORMATS[format], saved_model(run).input
+    if chosen.libraries:
         libraries = f"pillow pillow-heif {chosen.libraries}"
         usage = f"    pip install {libraries}\n    python example.py photo.jpg"
-    terms = "".join(f"\n    {line}" for line in licences(run.model.bases, format))
-    readme = filled(
+    else:
+        usage = _filled("usage-web.txt", library=library.URL).rstrip()
+    return _filled(
         "README-teachable.txt" if format == "teachable" else "README.txt",
-        licences=f"\nLicences{terms}" if terms else "",
         title=chosen.title,
         model=chosen.model,
-        usage=usage.rstrip(),
+        usage=usage,
         shape=" x ".join(map(str, spec.shape)),
         colour="red, green and blue" if spec.color == "rgb" else "grey",
         rule=_RESIZE_RULES[spec.resize],
         deep=_deep_rule(spec.scale),
-        choice="Choose the likeliest class."
-        if info["threshold"] is None
-        else f"Choose the second class if its probability is above {run.threshold:g}.",
+        choice=f"Choose the second class if its probability is above {run.threshold:g}."
+        if len(run.classes) == 2
+        else "Choose the likeliest class.",
+        second_output=_SECOND_OUTPUT.get(format, _SECOND_MODEL.format(chosen.model)),
+        disclosure=UnfamiliarCheck.of(run).disclosure(),
         check=check.describe(),
+        licences="\n    ".join(["\nLicences", *terms]) if terms else "",
     )
-    return {
-        "labels.txt": "".join(f"{' '.join(name.splitlines())}\n" for name in run.classes),
-        INFO_FILE: json.dumps(info, indent=2, ensure_ascii=False),
-        "README.txt": readme,
-        **example,
-    }
 
 
 def _deep_rule(scale: Scale | None) -> str:
@@ -84,5 +113,5 @@ def _template(name: str) -> str:
     return (files("classifier.exporting") / "templates" / name).read_text(encoding="utf-8")
 
 
-def filled(name: str, **values: str) -> str:
+def _filled(name: str, **values: str) -> str:
     return Template(_template(name)).safe_substitute(values)

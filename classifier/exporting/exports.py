@@ -12,8 +12,10 @@ from typing import IO, Any
 from classifier.core import quotas
 from classifier.core.errors import ExportError, StorageError
 from classifier.core.threads import Progress
-from classifier.exporting.companions import INFO_FILE, companions
-from classifier.exporting.formats import FORMATS, WEIGHTS_FILE, Check, obstacle
+from classifier.exporting.companions import INFO_FILE, PAGE_FILE, companions
+from classifier.exporting.formats import FORMATS, SECOND_MODEL_FOLDER, WEIGHTS_FILE, Check, obstacle
+from classifier.exporting.web.page import SIGNATURE
+from classifier.inference.base_check import base_check_for
 from classifier.inference.predictor import Predictor, saved_model
 from classifier.jobs.worker_tasks import call_worker
 from classifier.jobs.workers import LocalLauncher
@@ -37,21 +39,37 @@ class Export:
         for name in _earlier_export(folder):  # Its model must not lie beside these labels.
             shutil.rmtree(folder / name, ignore_errors=True)
             (folder / name).unlink(missing_ok=True)
-        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-        for name, text in companions(self.run, self.format, self.check).items():
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.format != "html":
+            shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        for name, text in self._companions().items():
             (folder / name).write_text(text, encoding="utf-8", newline="\n")
         return replace(self, folder=folder)
 
-    def write_zip(self, stream: IO[bytes]) -> None:
+    @property
+    def download_name(self) -> str:
+        return self.run.name + (".html" if self.format == "html" else f" {self.format}.zip")
+
+    def write_download(self, stream: IO[bytes]) -> None:
+        """The page itself, or a zip of the other formats' files."""
+        if self.format == "html":
+            stream.write(self._companions()[PAGE_FILE].encode())
+            return
         with zipfile.ZipFile(stream, "w") as archive:  # Weights hardly compress.
             for path in sorted(self.folder.rglob("*")):
                 archive.write(path, path.relative_to(self.folder))
-            for name, text in companions(self.run, self.format, self.check).items():
+            for name, text in self._companions().items():
                 archive.writestr(name, text)
+
+    def _companions(self) -> dict[str, str]:
+        return companions(self.run, self.format, self.check, self.folder)
 
 
 def cache_folder(run: Run, format: str) -> Path:
-    return run.files.exports / f"{saved_model(run).saved:%Y%m%d%H%M%S%f}-{format}"
+    """Its name changes with the model, and with the network behind the unfamiliar check."""
+    saved, check = saved_model(run).saved, base_check_for(run)
+    features = check.base.base.name if check else "own"
+    return run.files.exports / f"{saved:%Y%m%d%H%M%S%f}-{features}-{format}"
 
 
 def existing(run: Run, format: str) -> Export | None:
@@ -99,7 +117,13 @@ def check_destination(folder: Path, format: str) -> None:
 
 
 def _files_of(format: str) -> set[str]:
-    own = ["example.py"] if FORMATS[format].libraries else ["index.html", WEIGHTS_FILE]
+    if format == "html":
+        return {PAGE_FILE}
+    own = (
+        ["example.py", SECOND_MODEL_FOLDER]
+        if FORMATS[format].libraries
+        else [PAGE_FILE, WEIGHTS_FILE]
+    )
     if format == "teachable":
         own.append("metadata.json")
     return {"labels.txt", "README.txt", INFO_FILE, CHECK_FILE, FORMATS[format].model, *own}
@@ -108,4 +132,7 @@ def _files_of(format: str) -> set[str]:
 def _earlier_export(folder: Path) -> set[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return _files_of(json.loads((folder / INFO_FILE).read_bytes())["format"])
+    with suppress(OSError), (folder / PAGE_FILE).open("rb") as page:
+        if page.read(len(SIGNATURE)) == SIGNATURE:
+            return _files_of("html")
     return set()

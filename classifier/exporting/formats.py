@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Literal
 
 from classifier.core.images import InputSpec
 from classifier.core.storage import Document
@@ -11,7 +12,9 @@ from classifier.models.spec import ModelSpec
 
 MAX_GAP = 1e-3
 MIN_QUANTISED_AGREEMENT = 0.9
+MAX_UNFAMILIARITY_GAP = 0.05
 WEIGHTS_FILE = "weights.bin"
+SECOND_MODEL_FOLDER = "with-unfamiliar-check"
 TEACHABLE_INPUT = InputSpec(224, "rgb", "crop")
 """What Teachable Machine's tools make of a photo, whatever the model."""
 
@@ -27,6 +30,8 @@ class Format:
     libraries: str = ""
     """What its Python example needs. A format for the browser has none."""
     quantised: bool = False
+    unfamiliar: Literal["inside", "second model"] | None = "second model"
+    """Where the unfamiliar check goes. A second model leaves the first small, with one output."""
 
 
 FORMATS = {
@@ -45,14 +50,26 @@ FORMATS = {
         "ai-edge-litert",
         quantised=True,
     ),
+    "html": Format(
+        "A web page",
+        "One file that works offline, with a photo, a drawing or the camera.",
+        "model.json",
+        "tfjs",
+        unfamiliar="inside",
+    ),
     "tfjs": Format(
-        "TensorFlow.js", "For your own web site, with a ready page.", "model.json", "tfjs"
+        "TensorFlow.js",
+        "For your own web site, with a ready page.",
+        "model.json",
+        "tfjs",
+        unfamiliar="inside",
     ),
     "teachable": Format(
         "Teachable Machine",
         "The three files that ml5.js and Teachable Machine extensions for Scratch load.",
         "model.json",
         "teachable",
+        unfamiliar=None,
     ),
     "onnx": Format(
         "ONNX",
@@ -60,6 +77,7 @@ FORMATS = {
         "model.onnx",
         "onnx_file",
         "onnxruntime",
+        unfamiliar="inside",
     ),
     "keras": Format(
         "Keras", "To study or train further.", "model.keras", "keras_file", "keras tensorflow"
@@ -102,8 +120,10 @@ class Check(Document):
     """The share of images that got the same label."""
     app_accuracy: float
     accuracy: float
-    bytes: int
-    checksum: int
+    unfamiliarity_gap: float = 0
+    """The largest difference in unfamiliarity, where 1 is the limit."""
+    bytes: int = 0
+    checksum: int = 0
     """Of the model's files, so that a copy that was damaged later is made again."""
     bits: int = 32
     """Of each weight."""
@@ -114,6 +134,8 @@ class Check(Document):
 
     @property
     def passed(self) -> bool:
+        if not self.unfamiliarity_gap <= MAX_UNFAMILIARITY_GAP:  # A NaN fails too.
+            return False
         if self.float_bytes:
             return self.agreement >= MIN_QUANTISED_AGREEMENT
         return self.largest_gap <= MAX_GAP
@@ -121,6 +143,12 @@ class Check(Document):
     def describe(self) -> str:
         images = count(self.images, "validation image" if self.on_validation else "random picture")
         size = f"{self.bytes / 1e6:.2f} MB"
+        if not self.passed:
+            return (
+                f"On {images}, {percent(self.agreement)} of the labels agree. Probabilities differ "
+                f"by up to {self.largest_gap:.4f}, and unfamiliarity by "
+                f"{self.unfamiliarity_gap:.2f}."
+            )
         if self.float_bytes:
             return (
                 f"It was tried on {images}: {percent(self.agreement)} get the same label as in "
@@ -128,8 +156,6 @@ class Check(Document):
                 f"{percent(self.accuracy)}, and size from {self.float_bytes / 1e6:.2f} to {size}, "
                 f"with weights of {self.bits} bits."
             )
-        if not self.passed:
-            return f"On {images}, a probability differs by {self.largest_gap:.4f}."
         sentence = f"The model ({size}) was tried on {images}, and its answers match the app's."
         if self.central_square and self.on_validation and self.accuracy < self.app_accuracy:
             sentence += (

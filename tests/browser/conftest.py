@@ -86,12 +86,18 @@ def site(browser, webgl, tmp_path):
 
 @pytest.fixture(scope="session")
 def odd_run(shapes_folder, tmp_path_factory):
-    """An own CNN with every activation, grey and padded. It is unsure, so that errors show."""
+    """An own CNN with every activation and a skip. It is unsure, so that errors show."""
     home = Workspace(tmp_path_factory.mktemp("odd"))
     dataset = classifier.load_dataset(shapes_folder, workspace=home)
     classifier.edit(dataset).rename_class("frame", "frame </script><b>猫")
     blocks = [
-        {"activation": name, "pooling": "none", "filters": 6, "batch_norm": name != "tanh"}
+        {
+            "activation": name,
+            "pooling": "none",
+            "filters": 6,
+            "convolutions": 2,
+            "skip": name == "elu",
+        }
         for name in ("gelu", "leaky_relu", "elu", "silu", "tanh")
     ]
     changes = {"resize": "pad", "color": "grey", "head": "flatten", "dense": [{"units": 8}]}

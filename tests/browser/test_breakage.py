@@ -29,6 +29,8 @@ def test_a_double_click_does_a_thing_once(page, shapes_folder, workspace):
     twice(page, "Start training")
     twice(page, "Try it")
     page.get_by_role("link", name="Export").click()
+    page.get_by_text("A phone or Raspberry Pi").click()
+    expect(page.get_by_text("TFLite, quantised")).to_be_visible()
     twice(page, "Export and check")
     expect(page.get_by_text("Download the model")).to_be_visible()
     page.get_by_role("link", name="Explore").click()

@@ -46,7 +46,7 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
 
 def test_download_a_model_and_a_project_and_open_it_again(page, trained, workspace, tmp_path):
     copy_of(trained, workspace)
-    page.goto("/export")
+    page.goto("/export?format=tflite")
     press(page, "Export and check")
     expect(page.get_by_text("tried on 24 validation images")).to_be_visible()
     model = downloaded(page, "Download the model").read_bytes()

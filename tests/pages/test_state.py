@@ -43,7 +43,7 @@ def test_a_refresh_keeps_the_compared_runs(visit, runs, kept):
 
 
 def test_a_refresh_keeps_the_export_format(visit, runs):
-    app = visit("export")
+    app = visit("export", format="onnx")
     labelled(app.radio, "Format").set_value("tfjs").run()
     assert labelled(visit("export", **app.query_params).radio, "Format").value == "tfjs"
 

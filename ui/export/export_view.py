@@ -1,4 +1,4 @@
-"""Taking things away: the model, the code that trains it, and the whole project."""
+"""Taking away the code that trains a model, and the whole project."""
 
 import streamlit as st
 
@@ -6,40 +6,10 @@ from classifier.core.threads import no_progress
 from classifier.data import class_folders
 from classifier.data.sources import project_file
 from classifier.data.store.dataset import list_datasets
-from classifier.exporting import exports
-from classifier.exporting.formats import FORMATS
 from classifier.runs import projects
 from classifier.runs.run import Run
 from ui import session
-from ui.export.state import FORMAT
-from ui.server import lifespan
-from ui.widgets import downloads, errors
-
-
-def model(run: Run) -> None:
-    with st.card("The model", icon=":material/deployed_code:", height="content"):
-        name = FORMAT.get() if FORMAT.get() in FORMATS else next(iter(FORMATS))
-        st.radio(
-            "Format",
-            FORMATS,
-            format_func=lambda name: FORMATS[name].title,
-            captions=[each.purpose for each in FORMATS.values()],
-            label_visibility="collapsed",
-            **session.bind("format", name, FORMAT.set),
-        )
-        if export := exports.existing(run, name):
-            st.success(export.check.describe(), icon=":material/verified:")
-            downloads.button(
-                "Download the model", f"{run.name} {name}.zip", export.write_zip, primary=True
-            )
-        elif st.button("Export and check", type="primary"):
-            with errors.shown(), session.progress_bar() as progress:
-                exports.make(run, name, progress, lifespan.dispatcher().local)
-                st.rerun()
-        st.caption(
-            "It takes plain pixels and gives the probabilities that you saw here. Its labels and "
-            "an example come with it; the check for unfamiliar images does not."
-        )
+from ui.widgets import downloads
 
 
 def project(run: Run | None) -> None:

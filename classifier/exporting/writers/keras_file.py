@@ -11,4 +11,5 @@ def write(model: Any, path: Path) -> None:
 
 
 def load(path: Path) -> Any:
-    return keras.models.load_model(path).predict_on_batch
+    model = keras.models.load_model(path)
+    return lambda pixels: keras.tree.flatten(model.predict_on_batch(pixels))

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import onnxruntime
-import tf2onnx
-from tf2onnx.optimizer import IdentityOptimizer, TransposeOptimizer
+import tensorflow as tf
+from tf2onnx.optimizer import IdentityOptimizer, TransposeOptimizer, optimize_graph
+from tf2onnx.tf_loader import tf_optimize
+from tf2onnx.tfonnx import process_tf_graph
 
 from classifier.exporting.writers.tfjs import freeze
 
@@ -15,18 +17,23 @@ _OPTIMISERS = {"optimize_transpose": TransposeOptimizer, "remove_identity": Iden
 
 
 def write(model: Any, path: Path) -> None:
-    graph, source, [target] = freeze(model)
-    tf2onnx.convert.from_graph_def(
-        graph,
-        input_names=[source],
-        output_names=[target],
-        tensors_to_rename={source: "pixels", target: "output"},
-        opset=_OPSET,
-        optimizers=_OPTIMISERS,
-        output_path=str(path),
+    graph, source, targets = freeze(model)
+    names = {source: "pixels", targets[0]: "probabilities", targets[1]: "unfamiliarity"}
+    with tf.Graph().as_default() as imported:
+        tf.import_graph_def(tf_optimize([source], targets, graph), name="")
+        converted = process_tf_graph(
+            imported,
+            input_names=[source],
+            output_names=targets,
+            tensors_to_rename=names,
+            opset=_OPSET,
+        )
+    optimised = optimize_graph(converted, optimizers=_OPTIMISERS)
+    path.write_bytes(
+        optimised.make_model("An image classifier from CNN Workbench").SerializeToString()
     )
 
 
 def load(path: Path) -> Any:
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    return lambda pixels: session.run(None, {"pixels": pixels})[0]
+    return lambda pixels: session.run(None, {"pixels": pixels})

@@ -12,4 +12,4 @@ def write(model: Any, path: Path) -> None:
 
 def load(path: Path) -> Any:
     model = tf.saved_model.load(str(path))
-    return lambda pixels: model.serve(pixels)  # Holds on to the model, and so to its weights.
+    return lambda pixels: tf.nest.flatten(model.serve(pixels))

@@ -154,7 +154,7 @@ def load(path: Path) -> Any:
         layer.set_weights([v for name, v in weights.items() if name.startswith(f"{layer.name}/")])
     [[target, *_]] = description["modelTopology"]["config"]["output_layers"]
     model = keras.Model(source, tensors[target])
-    return lambda pixels: model.predict_on_batch(pixels / 127 - 1)
+    return lambda pixels: [model.predict_on_batch(pixels / 127 - 1)]
 
 
 def _to_model_input(graph: _Graph, source: str, shape: Sequence[int]) -> str:

@@ -18,20 +18,25 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from classifier.exporting.formats import WEIGHTS_FILE
 from classifier.models.backend.conversion import trace
 
+_SMALL_TENSOR = 30_000
 
-def write(model: Any, path: Path) -> None:
-    graph, source, [target] = freeze(model)
+
+def write(model: Any, path: Path, bits: int = 32) -> None:
+    """With fewer `bits`, the weights are still float32, but end in zeros and compress better."""
+    graph, source, targets = freeze(model)
     weights = {}
     for node in graph.node:
         if node.op == "Const":
-            weights[node.name] = tf.make_ndarray(node.attr["value"].tensor)
+            weights[node.name] = _rounded(tf.make_ndarray(node.attr["value"].tensor), bits)
             del node.attr["value"]
     description = {
         "format": "graph-model",
         "signature": {
             "inputs": {"pixels": {"name": source}},
-            "outputs": {"probabilities": {"name": target}},
+            "outputs": {"probabilities": {"name": targets[0]}},
         },
+        # Not in the signature, so that `predict` returns one tensor.
+        "userDefinedMetadata": {"outputs": targets},
         "modelTopology": json_format.MessageToDict(graph),
         "weightsManifest": write_weights(weights, path),
     }
@@ -46,8 +51,8 @@ def load(path: Path) -> Any:
     for name, values in read_weights(description, path).items():
         nodes[name].attr["value"].tensor.CopyFrom(tf.make_tensor_proto(values))
     imported = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, name=""), [])
-    ends = description["signature"]
-    run = imported.prune(ends["inputs"]["pixels"]["name"], ends["outputs"]["probabilities"]["name"])
+    source = description["signature"]["inputs"]["pixels"]["name"]
+    run = imported.prune(source, description["userDefinedMetadata"]["outputs"])
     return lambda pixels: run(tf.constant(pixels))
 
 
@@ -77,6 +82,14 @@ def read_weights(description: Mapping[str, Any], model: Path) -> dict[str, NDArr
             values = np.fromfile(stream, each["dtype"], prod(each["shape"]))
             weights[each["name"]] = values.reshape(each["shape"])
     return weights
+
+
+def _rounded(values: NDArray[Any], bits: int) -> NDArray[Any]:
+    """Small tensors stay exact: they take little room, and the answers depend on them most."""
+    if bits == 32 or values.size < _SMALL_TENSOR or values.dtype != np.float32:
+        return values
+    unit = 2 ** (32 - bits)
+    return np.asarray((values.view(np.uint32) + unit // 2) // unit * unit).view(np.float32)
 
 
 def _replace_erfc(graph: Any) -> None:

@@ -15,4 +15,9 @@ def write(model: Any, path: Path, bits: int = 32) -> None:
 
 def load(path: Path) -> Any:
     network = Network(path.read_bytes())
-    return lambda batch: list(map_in_threads(lambda pixels: network.run(pixels)[0], batch))
+
+    def run(batch: Any) -> Any:
+        rows = map_in_threads(lambda pixels: network.run(pixels, slice(None)), batch)
+        return list(zip(*rows, strict=True))
+
+    return run
