@@ -16,6 +16,10 @@ def main(words: Sequence[str] | None = None) -> None:
             from classifier.cli.server import serve
 
             serve(arguments)
+        elif arguments.command == "serve":
+            from classifier.cli.model_server import serve_model
+
+            serve_model(arguments)
         else:
             from classifier.cli.commands import execute
 

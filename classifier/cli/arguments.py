@@ -28,7 +28,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose)
-        if name != "app":
+        if name not in ("app", "serve"):
             added.add_argument("--json", action="store_true", help="print only JSON on stdout")
         return added
 
@@ -41,10 +41,18 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         "--share", action="store_true", help="give each visitor a private workspace"
     )
     sharing.add_argument("--no-code", action="store_true", help="let anybody join, as for a demo")
-    sharing.add_argument("--address", metavar="IP", help="listen only here; default: everywhere")
-    sharing.add_argument("--url", help="the address that visitors use, if not this computer's")
-    sharing.add_argument("--certificate", type=Path, metavar="FILE", help="serve HTTPS with this")
-    sharing.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key")
+
+    serve = command("serve", "serve one model: a page, and POST /predict")
+    serve.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    serve.add_argument("--port", type=int, default=8600, help="default: 8600")
+    others = serve.add_argument_group("for other computers")
+    others.add_argument("--share", action="store_true", help="let in whoever has its code or link")
+
+    for group in (sharing, others):
+        group.add_argument("--address", metavar="IP", help="listen only here; default: everywhere")
+        group.add_argument("--url", help="the address that visitors use, if not this computer's")
+        group.add_argument("--certificate", type=Path, metavar="FILE", help="serve HTTPS with this")
+        group.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key")
 
     inspect = command("inspect", "show a dataset's classes, splits and unreadable files")
     inspect.add_argument("data", metavar="DATA", help=_DATA_HELP)
@@ -104,7 +112,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     export.add_argument(
         "--format",
         default="tflite",
-        help="tflite (the default), tflite-quantised, teachable, tfjs, onnx, keras or savedmodel",
+        help="tflite (the default), tflite-quantised, html, teachable, tfjs, onnx, keras or "
+        "savedmodel",
     )
     export.add_argument("--out", required=True, metavar="DIR", help="the folder to write")
 

@@ -11,12 +11,9 @@ from classifier.core.locations import APP_FOLDER
 
 
 def serve(arguments: Namespace) -> None:
-    if not arguments.share and (arguments.no_code or arguments.url or arguments.address):
-        raise WorkbenchError("--no-code, --url and --address are for a shared server. Add --share.")
-    if arguments.url and not arguments.url.startswith(("http://", "https://")):
-        raise WorkbenchError("--url needs a whole address, such as https://class.example.org.")
-    if arguments.certificate or arguments.key:
-        _check_certificate(arguments)
+    if arguments.no_code and not arguments.share:
+        raise WorkbenchError("--no-code is for a shared server. Add --share.")
+    check_sharing(arguments)
     if arguments.cluster:
         from classifier.jobs import cluster
 
@@ -34,6 +31,15 @@ def serve(arguments: Namespace) -> None:
     # In this process, so that a signal to the command reaches the server.
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def check_sharing(arguments: Namespace) -> None:
+    if not arguments.share and (arguments.url or arguments.address):
+        raise WorkbenchError("--url and --address are for a shared server. Add --share.")
+    if arguments.url and not arguments.url.startswith(("http://", "https://")):
+        raise WorkbenchError("--url needs a whole address, such as https://class.example.org.")
+    if arguments.certificate or arguments.key:
+        _check_certificate(arguments)
 
 
 def _check_certificate(arguments: Namespace) -> None:
