@@ -45,7 +45,9 @@ export default class Walk {
     this.footer = div("wk-footer", this.caption, div("wk-legend", "negative", create("span"), "positive"));
     const main = div("wk-main", this.problem, this.diagram.element, this.footer, this.closeUp.element);
     this.element = div("wk", div("wk-layout", this.source.element, main));
-    this.element.onkeydown = (event) => event.key === "Escape" && this.selection && this.select();
+    this.element.onkeydown = (event) => {
+      if (event.key === "Escape" && this.selection) this.select();
+    };
   }
 
   update({ examples }) {
