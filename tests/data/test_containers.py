@@ -141,6 +141,21 @@ def test_an_npz_is_never_unpickled(tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_wide_table_of_one_hot_labels_holds_no_pixels(tmp_path, encoding):
+    rows = [["file", *map(str, range(64))]]
+    rows += [[f"{n}.png", *(str(int(c == n % 2)) for c in range(64))] for n in range(4)]
+    files = dict.fromkeys(in_folders("images", count=4))
+    files["labels.csv"] = "\n".join(map(",".join, rows)).encode(encoding)
+    assert classifier.inspect(write(tmp_path, files)).counts() == {"train": {"0": 2, "1": 2}}
+
+
+def test_a_damaged_array_is_named(tmp_path):
+    content = saved(np.save, pictures("train")).replace(b")", b"(")
+    with pytest.raises(DatasetError, match=r"'x\.npy' .* damaged"):
+        classifier.inspect(write(tmp_path, {"x.npy": content}))
+
+
 def test_a_guests_arrays_unpack_only_up_to_their_quota(workspace, tmp_path):
     workspace.classroom.mkdir(parents=True)
     Quotas(disk_mb=1).write(quotas_file(workspace))

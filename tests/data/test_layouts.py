@@ -44,6 +44,15 @@ def layout_of(paths, **choices):
         (pets("TrainData", "TestData"), ["train", "test"]),
         (pets("my training photos", "final test"), ["train", "test"]),
         (pets("train/images", "test/images"), ["train", "test"]),
+        (
+            [
+                f"{s}/{pet}/{year}/1.png"
+                for s in ("train", "test")
+                for pet in PETS
+                for year in (1, 2)
+            ],
+            ["train", "test"],
+        ),
         (pets("Trainingsdaten", "Testdaten"), ["train", "test"]),
         (
             [f"{s}_{pet}_{n}.jpg" for s in ("train", "test") for pet in PETS for n in range(2)],

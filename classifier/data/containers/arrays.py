@@ -74,7 +74,17 @@ def read_pixel_csv(file: SourceFile, most_bytes: int) -> Pictures | None:
     lines = _unzipped(file, most_bytes).strip().splitlines()
     if len(lines) < 2 or len(re.findall(rb"\d+", lines[-1][:2000])) < _SMALLEST_SIDE**2:
         return None
-    lines = [line for line in lines if line.strip()]
+    try:
+        values, columns = _pixel_rows([line for line in lines if line.strip()])
+    except (ValueError, IndexError, csv.Error):
+        return None  # It is some other wide table, such as one-hot labels.
+    pixels = _as_pixels(values)
+    name = file.path.rpartition("/")[2]
+    return None if pixels is None else _pictures(file.path, name, pixels, columns)
+
+
+def _pixel_rows(lines: list[bytes]) -> tuple[NDArray[Any], dict[str, Any]]:
+    """The pixels, and the other columns by title."""
     separator = separator_of([to_text(lines[0])[:2000]])
     [first] = csv.reader([to_text(lines[0])], delimiter=separator)
     has_header = any(re.search("[a-df-z]", cell, re.IGNORECASE) for cell in first)
@@ -85,22 +95,14 @@ def read_pixel_csv(file: SourceFile, most_bytes: int) -> Pictures | None:
         return np.loadtxt(body, kind, None, separator, usecols=columns, ndmin=2, quotechar='"')
 
     numbered = [n for n, title in enumerate(titles) if _PIXEL_TITLE.fullmatch(title.strip())]
-    try:
-        if not numbered and "pixels" in titles:
-            numbered = [titles.index("pixels")]
-            cells = (
-                row[numbered[0]] for row in csv.reader(map(bytes.decode, body), delimiter=separator)
-            )
-            values = np.loadtxt(cells, np.float32, ndmin=2)
-        else:
-            values = read(numbered, np.float32)
-        others = {title: n for n, title in enumerate(titles) if n not in numbered}
-        columns = {title: read([n], str)[:, 0].tolist() for title, n in others.items()}
-    except (ValueError, IndexError, csv.Error):
-        return None
-    pixels = _as_pixels(values)
-    name = file.path.rpartition("/")[2]
-    return None if pixels is None else _pictures(file.path, name, pixels, columns)
+    if not numbered:
+        numbered = [titles.index("pixels")]
+        rows = csv.reader(map(bytes.decode, body), delimiter=separator)
+        values = np.loadtxt((row[numbered[0]] for row in rows), np.float32, ndmin=2)
+    else:
+        values = read(numbered, np.float32)
+    others = {title: n for n, title in enumerate(titles) if n not in numbered}
+    return values, {title: read([n], str)[:, 0].tolist() for title, n in others.items()}
 
 
 def _titles_for(lines: list[bytes], separator: str) -> list[str]:

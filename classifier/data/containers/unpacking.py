@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,6 @@ from classifier.data.containers import arrays
 from classifier.data.containers.parquet import ParquetReader
 from classifier.data.containers.pictures import Pictures
 from classifier.data.layout import names
-from classifier.data.sources import archives
 from classifier.data.sources.opening import LimitError, Source, SourceFile
 from classifier.data.sources.reading import has_image_suffix
 from classifier.data.sources.table_files import tidy
@@ -100,7 +98,7 @@ def _noting_refusal(file: SourceFile, refused: dict[str, str]) -> Iterator[None]
         yield
     except ImageError as error:
         refused[file.path] = str(error)
-    except (*archives.ERRORS, ValueError, MemoryError, struct.error):
+    except Exception:  # Parsers raise all kinds of errors on damaged files.
         refused[file.path] = (
             "It is damaged, or holds Python objects, which aren't safe to load. Save plain arrays."
         )

@@ -107,14 +107,18 @@ class LabelRules:
         """The outer level, and each inner one that divides most of its folders in a like way."""
         outer, *inner_levels = levels
         options: list[Option] = [{"labels_from": "folders", "folder_level": outer}]
+        # Whoever made split folders put the classes right inside them, unless those are numbered.
+        is_published = all(position.owner for position in self._training) and not any(
+            map(names.is_identifier, levels[outer])
+        )
         for level in inner_levels:
             inside = defaultdict(set)
             for position in self._training:
                 inside[position.name_at(outer)].add(position.name_at(level))
             divided = [own for own in inside.values() if "" not in own]
             recur = sum(map(len, divided)) > len(set().union(*divided))
-            if not recur and all(map(names.is_identifier, levels[level])):
-                continue  # One folder for each patient or part.
+            if all(map(names.is_identifier, levels[level])) and (is_published or not recur):
+                continue  # One folder for each patient, part or year.
             if 2 * sum(recur or len(own) > 1 for own in divided) > len(inside):
                 is_last = all(len(position.levels) <= level for position in self._training)
                 at_level = {"labels_from": "folders", "folder_level": level}
@@ -174,7 +178,9 @@ class LabelRules:
             return False
         if column.title.casefold() == (self._choices.split_column or "").casefold():
             return False
-        return column.could_hold_labels and not (column.is_flag and columns.ONE_HOT in siblings)
+        if column.is_flag and columns.ONE_HOT in siblings:
+            return column.title == columns.ONE_HOT
+        return column.could_hold_labels
 
     def _has_one_column(self) -> bool:
         return len(self._survey.column_titles()) - len(split_columns(self._survey.tables)) == 1

@@ -41,7 +41,8 @@ def tidy(rows: Iterable[Sequence[object]]) -> Cells:
 def separator_of(lines: Sequence[str]) -> str:
     import clevercsv  # Most datasets have no table, and need not wait for it.
 
-    dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
+    sample = "\n".join(lines).replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
