@@ -52,7 +52,7 @@ def execute(arguments: Namespace) -> None:
     except AmbiguousLayoutError as error:
         if arguments.json:
             print(json.dumps({"readings": [reading.summary() for reading in error.readings]}))
-        sys.exit("Error: " + "\n".join(map(printable, error.lines)))
+        sys.exit("\n".join(map(printable, ["", *error.lines, f"Error: {error.question}"])))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For consoles that lack a script.
     print(json.dumps(data) if arguments.json else text)

@@ -84,13 +84,14 @@ class AmbiguousLayoutError(DatasetError):
 
     def __init__(self, readings: Sequence[Reading]) -> None:
         self.readings = list(readings)
-        self.lines = [f"{question_of(readings)} Choose a reading, by adding its flags:"]
+        self.question = f"{question_of(readings)} Pick a reading, by adding its flags."
+        self.lines: list[str] = []
         for number, reading in enumerate(readings, 1):
             self.lines += [
                 f"{number}. {reading.title} ({reading.describe()})",
                 f"   {shlex.join(reading.flags)}",
             ]
-        super().__init__("\n".join(self.lines))
+        super().__init__("\n".join([self.question, *self.lines]))
 
 
 def _label_phrase(choices: Choices) -> str:
