@@ -25,7 +25,7 @@ from classifier.inference.calibration import calibrate
 from classifier.inference.predictions import predictions_csv
 from classifier.inference.predictor import Predictor
 from classifier.jobs import queue
-from classifier.models import litert
+from classifier.models import litert, ridge
 from classifier.models.cnn.keras_model import KerasGraph, to_body
 from classifier.models.pretrained.head import Head
 from classifier.models.softmax import softmax
@@ -161,7 +161,7 @@ def test_out_of_fold_scores_are_those_of_real_refits():
         np.eye(3)[labels[others]],
         compute_sample_weight("balanced", labels)[others],
     )
-    assert label_check.out_of_fold(rows, labels, 3)[4] == pytest.approx(
+    assert ridge.Ridge(rows, labels, 1.0).out_of_fold()[4] == pytest.approx(
         refit.predict(design_matrix[4:5])[0], abs=1e-4
     )
 

@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from classifier.core.arrays import Floats
 from classifier.core.images import InputSpec
 from classifier.core.threads import Progress
 from classifier.data.store.dataset import Dataset
@@ -15,6 +13,7 @@ from classifier.inference.exams import outputs_for
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import LARGE
 from classifier.models.pretrained.features import feature_cache, features
+from classifier.models.ridge import Ridge
 from classifier.models.scaling import Scaling
 from classifier.runs.run import Run
 
@@ -68,7 +67,7 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
         widths = [rows.shape[1]]
     number_of = {name: number for number, name in enumerate(classes)}
     labels = np.array([number_of[image.label or ""] for image in images])
-    scores = out_of_fold(Scaling.fit(rows, widths, length=1)(rows), labels, len(classes))
+    scores = Ridge(Scaling.fit(rows, widths, length=1)(rows), labels, _RIDGE).out_of_fold()
     given = scores[np.arange(len(labels)), labels]
     scores[np.arange(len(labels)), labels] = -np.inf
     sizes = np.bincount(labels)
@@ -78,23 +77,3 @@ def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
         for n in np.argsort(-doubts)
         if sizes[labels[n]] >= MIN_CLASS_SIZE
     ]
-
-
-def out_of_fold(rows: Floats, labels: NDArray[np.intp], classes: int) -> Floats:
-    """Each image's class scores from a ridge classifier fitted to all the others.
-
-    With a fold for each image this has a closed form, so it costs a single fit.
-    """
-    rows = np.column_stack([rows, np.ones(len(rows), np.float32)])
-    targets = np.eye(classes, dtype=np.float32)[labels]
-    # Classes are weighted equally, or a small one would never win.
-    sample_weights = (len(labels) / classes / np.bincount(labels)[labels]).astype(np.float32)[
-        :, None
-    ]
-    gram = (rows.T @ (sample_weights * rows)).astype(np.float64) + _RIDGE * np.eye(rows.shape[1])
-    solved = rows @ np.linalg.inv(gram).astype(np.float32)
-    leverage = sample_weights * np.vecdot(solved, rows)[:, None]
-    scores: Floats = (solved @ (rows.T @ (sample_weights * targets)) - leverage * targets) / (
-        1 - leverage
-    )
-    return scores
