@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         resume,
         save_images,
         save_project,
+        suggest,
         train,
     )
 
@@ -56,6 +57,7 @@ __all__ = [
     "resume",
     "save_images",
     "save_project",
+    "suggest",
     "train",
 ]
 

@@ -24,6 +24,8 @@ from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_image
 from classifier.jobs import budget, queue
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
+from classifier.labelling import suggestions
+from classifier.labelling.suggestions import Suggestion
 from classifier.models import presets
 from classifier.models.pretrained import base_files
 from classifier.models.pretrained.catalog import BASES
@@ -86,6 +88,24 @@ def check(dataset: Dataset) -> list[Finding]:
 def edit(dataset: Dataset) -> Editor:
     """Relabel, exclude, restore, rename and merge classes, split again, or undo."""
     return Editor(dataset)
+
+
+def suggest(
+    data: Dataset | PathLike,
+    preset: str = suggestions.DEFAULT_PRESET,
+    *,
+    workspace: Workspace | None = None,
+    progress: Progress = no_progress,
+    **choices: Unpack[ChoiceArguments],
+) -> list[Suggestion]:
+    """A class for each unlabelled image, learnt from the labelled ones, the surest first.
+
+    No label is stored: pass the images that you accept to `edit(dataset).relabel`.
+    """
+    suggestions.check_preset(preset)
+    if not isinstance(data, Dataset):
+        data = load_dataset(data, workspace=workspace, progress=progress, **choices)
+    return suggestions.suggest(data, preset, progress)
 
 
 def train(

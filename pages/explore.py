@@ -12,6 +12,7 @@ from ui.explore import (
     record_view,
 )
 from ui.explore.state import ExploreTab
+from ui.labelling import label_view
 from ui.widgets import errors, manage
 
 errors.warn_of(unopened_datasets(session.workspace()))
@@ -41,16 +42,21 @@ with st.container(horizontal=True, vertical_alignment="center"):
     edits.undo_and_redo(dataset)
 
 views = {
+    ExploreTab.LABEL: label_view.show,
     ExploreTab.CLASSES: dataset_views.classes,
     ExploreTab.RECORD: record_view.show,
     ExploreTab.GALLERY: gallery.show,
     ExploreTab.HEALTH_CHECK: health_view.show,
     ExploreTab.SKIPPED_FILES: dataset_views.skipped_files,
 }
+# The tab stays after the last picture, to say so.
+if dataset.about.handed_out or not (dataset.images(None) or ExploreTab.LABEL.is_open):
+    del views[ExploreTab.LABEL]
 if dataset.about.handed_out:
     del views[ExploreTab.RECORD]
 if not dataset.contents.skipped:
     del views[ExploreTab.SKIPPED_FILES]
-tab, body = session.tabs(list(views))
+opens_on_label = ExploreTab.LABEL in views and label_view.is_next_step(dataset)
+tab, body = session.tabs(list(views), ExploreTab.LABEL if opens_on_label else ExploreTab.CLASSES)
 with body:
     views[tab](dataset)

@@ -60,6 +60,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     check = command("check", "import a dataset, and list its duplicates, leaks and poor images")
     check.add_argument("data", metavar="DATA", help=_DATASET_HELP)
 
+    suggest = command("suggest", "suggest a class for each of a dataset's unlabelled images")
+    suggest.add_argument("data", metavar="DATA", help=_DATASET_HELP)
+    suggest.add_argument("--preset", default="fast", help="whose base to use; default: fast")
+
     train = command("train", "train a model")
     train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
     train.add_argument(
@@ -104,7 +108,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     where.add_argument("--split", choices=("validation", "test"), help="default: test, if any")
     evaluate.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML report")
 
-    for reader in (inspect, check, train, evaluate):
+    for reader in (inspect, check, suggest, train, evaluate):
         _add_reading_flags(reader)
 
     export = command("export", "write a checked copy of a model, with an example of its use")

@@ -35,6 +35,7 @@ def execute(arguments: Namespace) -> None:
     commands: dict[str, Callable[[Namespace, Progress], Output]] = {
         "inspect": dataset_commands.inspect,
         "check": dataset_commands.check,
+        "suggest": dataset_commands.suggest,
         "train": _train,
         "continue": _continue,
         "predict": _predict,

@@ -6,6 +6,7 @@ from typing import Any
 
 from classifier import api
 from classifier.cli.terminal import Output, printable, table
+from classifier.core.text import percent
 from classifier.core.threads import Progress
 from classifier.data.checks.health import ALL_CLEAR
 from classifier.data.layout.choices import ChoiceArguments
@@ -46,6 +47,15 @@ def check(arguments: Namespace, progress: Progress) -> Output:
         ]
     text = "\n".join(map(printable, lines)) or ALL_CLEAR
     return [finding.summary() for finding in findings], text
+
+
+def suggest(arguments: Namespace, progress: Progress) -> Output:
+    choices = reading_choices(arguments)
+    found = api.suggest(arguments.data, arguments.preset, progress=progress, **choices)
+    summaries = [{"path": s.path, "label": s.label, "confidence": s.confidence} for s in found]
+    rows = [[s.path, s.label, percent(s.confidence)] for s in found]
+    text = table([["path", "label", "confidence"], *rows]) if found else "Every image has a label."
+    return summaries, text
 
 
 def notes_on(dataset: Dataset) -> Iterator[str]:

@@ -20,7 +20,8 @@ class Ridge:
         self._kernel = self._inverse @ (self._rows.T @ (self._weights * self._targets))
 
     def scores(self, rows: Floats) -> Floats:
-        return _with_bias(rows) @ self._kernel
+        scores: Floats = _with_bias(rows) @ self._kernel
+        return scores
 
     def out_of_fold(self) -> Floats:
         """Each training image's scores, as from a fit to all the others."""

@@ -16,6 +16,7 @@ from classifier.runs.run import runs_on
 from ui import first_steps, session
 from ui.explore import import_review
 from ui.explore.state import ExploreTab
+from ui.labelling import label_view
 from ui.walk import welcome
 from ui.widgets import scrolling
 from ui.widgets.text import literal
@@ -42,7 +43,9 @@ def show(first: bool) -> None:
     if review := import_review.pending():
         _ADDING.keep("dataset")
         if import_review.show(review):
-            _show_dataset(ExploreTab.CLASSES)
+            dataset = session.current_dataset()
+            is_unsorted = dataset and label_view.is_next_step(dataset)
+            _show_dataset(ExploreTab.LABEL if is_unsorted else ExploreTab.CLASSES)
         return
 
     if first:
@@ -80,7 +83,8 @@ def show(first: bool) -> None:
     with own, st.card("Bring your own pictures", icon=":material/upload:"):
         st.write(
             "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
-            "validation and test are recognised, and so is a table of labels."
+            "validation and test are recognised, and so is a table of labels. Unsorted photos "
+            "work too: you label them here, with help."
         )
         _own_pictures()
     if not session.workspace().is_guest:

@@ -103,6 +103,11 @@ def _question(review: Review, readings: Sequence[Reading]) -> None:
 def _preview(staged: StagedImport, layout: Layout) -> None:
     if layout.problem:
         st.error(literal(layout.problem), icon=":material/error:")
+    elif layout.unlabelled and not layout.classes:
+        st.info(
+            "These pictures have no labels yet. Import them, and label them with help.",
+            icon=":material/info:",
+        )
     elif len(layout.classes) < 2:
         st.info(
             "You can import this as it is. Training takes at least two classes, which you can "

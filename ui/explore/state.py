@@ -14,6 +14,7 @@ EDITED_CLASS = session.Parameter("class", page="explore")
 
 
 class ExploreTab(session.Tab):
+    LABEL = "Label"
     CLASSES = "Classes"
     RECORD = "Record"
     GALLERY = "Gallery"

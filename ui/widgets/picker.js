@@ -4,7 +4,7 @@
 const grids = new WeakMap();
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 
-function enlarge(parent, figures, position) {
+export function enlarge(parent, figures, position) {
   const dialog = parent.appendChild(document.createElement("dialog"));
   dialog.className = "wb-enlarged";
   dialog.ariaLabel = "Enlarged picture";

@@ -1,7 +1,7 @@
 """Change a dataset in place. Every edit can be undone, and none touches the user's own files."""
 
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +27,7 @@ UNDO_DEPTH = 30
 
 
 class Editor:
-    """Only `resplit` moves images that an edit doesn't name, so that runs sit the same exam."""
+    """Only a resplit moves images that an edit doesn't name, so that runs sit the same exam."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
@@ -46,6 +46,34 @@ class Editor:
             if any(edited[number].split is None for number in moved):
                 edited = mark_clips(edited, self._dataset.pack)
             self._store(f"Moved {count(len(moved), 'image')} to '{label}'", images=edited)
+
+    def label(self, labels: Mapping[int, str], resplit: bool = False) -> None:
+        """Give unlabelled images their classes, by id. Other images keep the labels they have.
+
+        With `resplit`, every image that came without a split is divided afresh. Frames of one clip
+        then stay together even if they were labelled at different times.
+        """
+        with self._locked() as contents:
+            chosen = [image for image in self._dataset.images(None) if image.id in labels]
+            if not chosen:
+                return
+            spellings: dict[str, str] = {}
+            called = {
+                typed: spellings.setdefault(names.class_key(typed), self._class_called(typed))
+                for typed in dict.fromkeys(labels[image.id] for image in chosen)
+            }
+            known = self._dataset.snapshot.all_classes
+            new = [name for name in dict.fromkeys(called.values()) if name not in known]
+            edited, _ = self._changed(chosen, lambda i: replace(i, label=called[labels[i.id]]))
+            for image in edited:
+                if image.is_used and image.source_split is None and not image.taught:
+                    split = None if resplit else image.split
+                    edited[image.id] = replace(image, clip=None, split=split)
+            self._store(
+                f"Labelled {count(len(chosen), 'image')}",
+                images=mark_clips(edited, self._dataset.pack),
+                made_classes=[*contents.made_classes, *new],
+            )
 
     def exclude(self, images: Iterable[ImageRecord]) -> None:
         with self._locked():

@@ -1,0 +1,152 @@
+"""Suggest classes for a dataset's unlabelled images, from the labels that it has so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from classifier.core.arrays import Floats
+from classifier.core.errors import DatasetError, SettingsError
+from classifier.core.threads import Progress
+from classifier.data.store.dataset import Dataset
+from classifier.data.store.records import ImageRecord
+from classifier.inference.calibration import calibrate
+from classifier.jobs.worker_tasks import prepare_bases
+from classifier.jobs.workers import LocalLauncher
+from classifier.models import presets
+from classifier.models.kinds import design_for
+from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.features import features
+from classifier.models.pretrained.settings import PretrainedSettings
+from classifier.models.ridge import Ridge
+from classifier.models.scaling import Scaling
+
+DEFAULT_PRESET = "fast"
+
+_MOST_EXAMPLES = 300
+"""Of each class's earlier labels. More would add little, and each has to go through the base."""
+_DIMENSIONS = 256
+"""Features are reduced to this many, so that learning again takes milliseconds."""
+_PENALTY = 0.3
+_LOGITS_PER_SCORE = 5
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    image: ImageRecord
+    label: str
+    confidence: float
+    runner_up: str
+
+    @property
+    def path(self) -> str:
+        return self.image.path
+
+
+class Suggester:
+    """Looks at the images once. After that it follows the dataset's labels at little cost."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        preset: str,
+        progress: Progress,
+        launcher: LocalLauncher | None = None,
+    ) -> None:
+        model = design_for(dataset, check_preset(preset))
+        self.dataset = dataset
+        self._sample = _sample_of(dataset)
+        self._row_of = {image.id: row for row, image in enumerate(self._sample)}
+        self._stored_images = len(dataset.contents.images)
+        prepare_bases(dataset.workspace, model.bases, progress, launcher)
+        bases = [BaseFiles(dataset.workspace, base) for base in model.bases]
+        digests = [image.digest for image in self._sample]
+        self._features = features(dataset, digests, bases, model.input, progress)
+        self._widths = [base.features for base in model.bases]
+
+    def is_current(self) -> bool:
+        """False once the dataset has images that it should look at, and hasn't."""
+        dataset = self.dataset
+        return len(dataset.contents.images) == self._stored_images and all(
+            image.id in self._row_of for image in dataset.images(None)
+        )
+
+    @property
+    def images(self) -> list[ImageRecord]:
+        """Those that it has looked at, as they are now."""
+        return [image for image in self.dataset.snapshot.images if image.id in self._row_of]
+
+    def rows(self, images: Sequence[ImageRecord]) -> Floats:
+        """Their features, as principal components with the strongest first."""
+        return self._components[[self._row_of[image.id] for image in images]]
+
+    def suggestions(self) -> list[Suggestion]:
+        """For every unlabelled image, the surest first. Empty until two classes have images."""
+        labelled, unlabelled = [i for i in self.images if i.label], self.dataset.images(None)
+        classes = list(dict.fromkeys(image.label or "" for image in labelled))
+        if len(classes) < 2 or not unlabelled:
+            return []
+        number_of = {name: number for number, name in enumerate(classes)}
+        labels = np.array([number_of[image.label or ""] for image in labelled], np.int32)
+        ridge = Ridge(self.rows(labelled), labels, _PENALTY)
+        calibration = calibrate(_LOGITS_PER_SCORE * ridge.out_of_fold(), labels)
+        logits = _LOGITS_PER_SCORE * ridge.scores(self.rows(unlabelled))
+        confidences = calibration.probabilities(logits).max(axis=1).tolist()
+        rankings = np.argsort(-logits)[:, :2].tolist()
+        found = (
+            Suggestion(image, classes[first], confidence, classes[second])
+            for image, confidence, (first, second) in zip(
+                unlabelled, confidences, rankings, strict=True
+            )
+        )
+        return sorted(found, key=lambda suggestion: -suggestion.confidence)
+
+    @cached_property
+    def _components(self) -> Floats:
+        rows = Scaling.fit(self._features, self._widths, length=1)(self._features)
+        return principal_components(unit_length(rows), _DIMENSIONS)
+
+
+def check_preset(preset: str) -> PretrainedSettings:
+    settings = presets.check(preset, {})
+    if not isinstance(settings, PretrainedSettings):
+        raise SettingsError(
+            f"Suggestions come from a pretrained base, and '{preset}' has none. "
+            f"Choose a preset that has one, such as '{DEFAULT_PRESET}'."
+        )
+    return settings
+
+
+def suggest(dataset: Dataset, preset: str, progress: Progress) -> list[Suggestion]:
+    if not dataset.images(None):
+        return []
+    if len(dataset.classes) < 2:
+        raise DatasetError(
+            f"Suggestions need examples of two or more classes, and '{dataset.name}' has "
+            f"{len(dataset.classes)}. Label a few on the app's Explore page. Or give each class a "
+            "folder with a few pictures, beside a folder 'unsorted' with the rest."
+        )
+    return Suggester(dataset, preset, progress).suggestions()
+
+
+def unit_length(rows: Floats) -> Floats:
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
+
+
+def principal_components(rows: Floats, most: int) -> Floats:
+    """Of centred rows. It decomposes whichever of their two products is the smaller."""
+    if len(rows) > rows.shape[1]:
+        return np.asarray(rows @ np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :most], np.float32)
+    variances, vectors = np.linalg.eigh(rows @ rows.T)
+    return np.asarray((vectors * np.sqrt(variances.clip(0)))[:, ::-1][:, :most], np.float32)
+
+
+def _sample_of(dataset: Dataset) -> list[ImageRecord]:
+    """Every unlabelled image, and some of each class. Digests are as good as random."""
+    return [
+        image
+        for label, images in dataset.snapshot.by_class.items()
+        for image in (sorted(images, key=lambda i: i.digest)[:_MOST_EXAMPLES] if label else images)
+    ]

@@ -1,0 +1,1 @@
+"""Explore's tab for labelling unsorted pictures."""

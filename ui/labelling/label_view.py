@@ -1,0 +1,121 @@
+"""Label with help: a screen of pictures for one class, to fix and accept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from classifier.core.errors import PretrainedBaseError
+from classifier.core.text import count
+from classifier.data.store.dataset import Dataset, Version
+from classifier.data.store.editing import Editor
+from classifier.labelling import screens
+from classifier.labelling.screens import Screen, Screens
+from classifier.labelling.suggestions import DEFAULT_PRESET, Suggester
+from ui import session
+from ui.browser import modules
+from ui.server import lifespan, links
+from ui.widgets import errors
+
+
+@dataclass
+class _Labelling:
+    dataset_id: str = ""
+    screens: Screens | None = None
+    skipped: dict[int, int] = field(default_factory=dict)
+    """By image id, the dataset's number of edits when it was skipped. An undo brings it back."""
+    lassoed: set[int] = field(default_factory=set)
+    answers: int = 0
+    """The browser waits for this to change after each thing that it asks for."""
+
+
+def is_next_step(dataset: Dataset) -> bool:
+    """The dataset is a heap of unsorted photos, perhaps with a few examples of each class."""
+    unlabelled = len(dataset.images(None))
+    return unlabelled > sum(bool(image.source_split) for image in dataset.snapshot.images)
+
+
+def show(dataset: Dataset) -> None:
+    if not dataset.images(None):
+        st.success("Every picture has a label.", icon=":material/task_alt:")
+        st.write("Look them over in the **Gallery**, or press **Train on this dataset**.")
+        return
+    state = session.state(_Labelling)
+    if state.dataset_id != dataset.id:
+        state.dataset_id, state.screens, state.skipped, state.lassoed = dataset.id, None, {}, set()
+    # The container is always there, so that the pictures below keep their place in the page.
+    with st.container(key="looking"):
+        if not (state.screens and state.screens.suggester.is_current()):
+            try:
+                state.screens = _look_at(dataset)
+            except PretrainedBaseError as error:
+                errors.show(error)
+                st.write("Meanwhile, you can select pictures in the **Gallery** and label them.")
+                return
+    edits = dataset.contents.edits
+    state.skipped = {number: edit for number, edit in state.skipped.items() if edit <= edits}
+    if screen := state.screens.of(state.lassoed) or state.screens.next(state.skipped):
+        _mount(dataset, screen, state)
+    else:
+        _only_skipped(dataset, state)
+
+
+def _look_at(dataset: Dataset) -> Screens:
+    with session.progress_bar() as progress:
+        return Screens(Suggester(dataset, DEFAULT_PRESET, progress, lifespan.dispatcher().local))
+
+
+def _only_skipped(dataset: Dataset, state: _Labelling) -> None:
+    left = dataset.images(None)
+    st.write(f"That leaves the **{count(len(left), 'picture')}** that you skipped.")
+    with st.container(horizontal=True):
+        st.button("Show them again", type="primary", on_click=state.skipped.clear)
+        st.button("Exclude them", on_click=errors.callback(lambda: Editor(dataset).exclude(left)))
+
+
+def _mount(dataset: Dataset, screen: Screen, state: _Labelling) -> None:
+    key, version = f"label_{dataset.id}", dataset.version
+    data = {
+        "version": f"{hash(version)}/{state.answers}",
+        "kind": screen.kind,
+        "label": screen.label,
+        "classes": screens.classes_in_order(dataset),
+        "pictures": [
+            {
+                "id": image.id,
+                "html": links.thumbnail(dataset, image),
+                "likeliest": screen.likeliest(image),
+            }
+            for image in screen.images
+        ],
+        "left": len(dataset.images(None)),
+        "canUndo": Editor(dataset).can_undo,
+    }
+
+    def on(trigger: str, action: Callable[[Any], None]) -> Callable[[], None]:
+        def answer() -> None:
+            if (sent := st.session_state[key].get(trigger)) is not None:
+                state.answers += 1
+                state.lassoed = set()
+                action(sent)
+
+        return errors.callback(answer)
+
+    modules.mount(
+        "labelling/labelling.js",
+        data,
+        key,
+        on_accept_change=on("accept", lambda choices: _accept(dataset, state, choices)),
+        on_undo_change=on("undo", lambda _: _undo(dataset, version)),
+    )
+
+
+def _accept(dataset: Dataset, state: _Labelling, choices: list[tuple[int, str | None]]) -> None:
+    screens.accept(dataset, {number: label for number, label in choices if label})
+    edits = dataset.contents.edits
+    state.skipped |= {number: edits for number, label in choices if not label}
+
+
+def _undo(dataset: Dataset, version: Version) -> None:
+    Editor(dataset).undo(version)
