@@ -22,7 +22,7 @@ Exported = Callable[[Floats], Sequence[Any]]
 """From a batch of pixels to a model's outputs: probabilities, and perhaps unfamiliarity."""
 
 _BATCH, _MOST_IMAGES = 16, 512
-_SECONDS = 2
+_SECONDS = 3
 _CLEARLY_UNFAMILIAR = 2
 
 

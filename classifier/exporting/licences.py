@@ -1,7 +1,7 @@
 """The terms that come with an export, a line each."""
 
 from classifier.exporting.formats import FORMATS
-from classifier.exporting.unfamiliar import UnfamiliarCheck
+from classifier.inference.base_check import base_check_for
 from classifier.runs.run import Run
 
 _IMAGENET = "timm warns that ImageNet's non-commercial terms may apply to its weights."
@@ -10,8 +10,8 @@ _PILLOW_HEIF = "The example uses pillow-heif, whose wheel is GPL. Only HEIC phot
 
 def licences_of(run: Run, format: str) -> list[str]:
     chosen, bases = FORMATS[format], list(run.model.bases)
-    if chosen.unfamiliar and (borrowed := UnfamiliarCheck.of(run).base):
-        bases.append(borrowed.base)
+    if chosen.unfamiliar and (check := base_check_for(run)):
+        bases.append(check.base.base)
     lines = [
         f"It includes {base.title}, adapted from {base.repository}: {base.licence} licence."
         for base in bases

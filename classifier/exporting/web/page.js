@@ -30,9 +30,10 @@ function show(answer) {
   if (result.dataset.state !== state || element("label").textContent !== name) {
     const look = state === "sure" ? INFO.looks[best] : {};
     result.dataset.state = state;
-    element("label").textContent = name;
+    // A long name may wrap at an underscore.
+    element("label").replaceChildren(...name.split(/(?=_)/).flatMap((part) => (part ? [part, create("wbr")] : [])));
     element("badge").replaceChildren(look.picture ? create("img", { src: look.picture, alt: "" }) : look.emoji ?? "");
-    speak(unfamiliar ? "Not sure" : name);
+    speak(unfamiliar ? "Not sure" : name.replaceAll("_", " "));
   }
   // The likeliest classes keep their order, so that the bars move and the names don't.
   const likeliest = [...INFO.classes.keys()].sort((a, b) => probabilities[b] - probabilities[a]);
