@@ -8,7 +8,7 @@ from pathlib import Path
 import classifier
 from benchmarks.common import Table, run_parts, timed
 from benchmarks.harness import COMMAND
-from classifier.exporting.formats import FORMATS
+from classifier.exporting.formats import FORMATS, obstacle
 from classifier.models.pretrained.catalog import BASES
 
 _MODELS = {
@@ -24,7 +24,13 @@ def bench(data: Path, work: Path) -> None:
         data / "beans.zip", workspace=classifier.Workspace(work / "home")
     )
     table = Table(
-        "Exports", "Model", *FORMATS, "Repeat", "Largest float gap", "Quantised labels agree"
+        "Exports",
+        "Model",
+        *FORMATS,
+        "Repeat",
+        "Page size",
+        "Largest float gap",
+        "Quantised labels agree",
     )
     for name, (preset, changes) in _MODELS.items():
         run, took, checks = classifier.train(dataset, preset, **changes), {}, {}  # type: ignore[arg-type]
@@ -43,12 +49,14 @@ def bench(data: Path, work: Path) -> None:
             return timed(command, CNN_WORKBENCH_HOME=work / "home")
 
         for format in FORMATS:
-            took[format], checks[format] = export(format)
+            if not obstacle(format, run.model):
+                took[format], checks[format] = export(format)
         quantised = checks.pop("tflite-quantised")
         table.row(
             name,
-            *(f"{seconds:.0f} s" for seconds in took.values()),
+            *(f"{took[format]:.0f} s" if format in took else "-" for format in FORMATS),
             f"{export('tflite')[0]:.1f} s",
+            f"{checks['html']['bytes'] / 1e6:.1f} MB",
             f"{max(check['largest_gap'] for check in checks.values()):.0e}",
             f"{quantised['agreement']:.1%} of {quantised['images']}, {quantised['bits']} bits",
             met=max(took.values()) < 30,

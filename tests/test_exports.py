@@ -1,12 +1,17 @@
 """Real exported files, used as a person would use them."""
 
+import base64
+import hashlib
 import json
 import re
 import runpy
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -193,6 +198,23 @@ def test_a_model_that_teachable_machine_cannot_run_is_refused_at_once(
     monkeypatch.delattr(exports, "call_worker")
     with pytest.raises(ExportError, match=r"can't run DINOv2-small.*preset 'fast'"):
         classifier.export(on_base["joined"], "teachable", tmp_path / "out")
+
+
+def test_tensorflow_js_is_fetched_once_and_known_by_its_hash(workspace, tmp_path, monkeypatch):
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    digest = base64.b64encode(hashlib.sha384(b"the library").digest()).decode()
+    monkeypatch.setattr(library, "INTEGRITY", f"sha384-{digest}")
+    monkeypatch.setattr(library, "URL", f"http://127.0.0.1:{server.server_port}/tf.min.js")
+    monkeypatch.setenv("PATH", "")  # There is no npm.
+    (tmp_path / "tf.min.js").write_bytes(b"a hotel's login page")
+    with pytest.raises(ExportError, match=r"can't be downloaded.*fetch --from"):
+        library.fetch(workspace, no_progress)
+    (tmp_path / "tf.min.js").write_bytes(b"the library")
+    library.fetch(workspace, no_progress)
+    server.shutdown()
+    server.server_close()
+    assert library.fetch(workspace, no_progress) == b"the library"
 
 
 def test_onnx_without_its_extra_says_what_to_install(trained, workspace, tmp_path, monkeypatch):
