@@ -89,6 +89,11 @@ class Learner(ABC):
         """Those that only training uses."""
         return []
 
+    @property
+    def first_kernel(self) -> Floats | None:
+        """The filters that read the pixels, if they are being learnt."""
+        return None
+
     @abstractmethod
     def restore(self, weights: Weights, auxiliary_weights: Weights) -> None: ...
 

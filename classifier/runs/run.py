@@ -43,6 +43,7 @@ class RunFiles(ModelFiles):
         self.job = folder / "job.json"
         self.stop_request = folder / "stop"
         self.events = folder / "events.jsonl"
+        self.snapshots = folder / "snapshots.jsonl"
         self.log = folder / "worker.log"
         self.outcome = folder / "outcome.json"
         self.familiar = folder / "familiar.npz"

@@ -19,6 +19,7 @@ from classifier.training.batches import steps_per_epoch, training_batches
 from classifier.training.checkpoint import Checkpoint
 from classifier.training.reporter import Reporter
 from classifier.training.schedule import learning_rate
+from classifier.training.snapshot_taker import SnapshotTaker
 
 _SAMPLE_IMAGES = 128
 _SAMPLE_SECONDS = 1.5
@@ -68,7 +69,11 @@ def fit(
     if state.step:
         learner.restore(state.weights, state.auxiliary_weights)
     events.append(files.events, events.Start(state.step / epoch_steps, last_epoch, learner.device))
-    ending, message = _loop(learner, state, last_epoch, files)
+    sample = np.random.default_rng(0).permutation(len(learner.validation))[:_SAMPLE_IMAGES]
+    steps = range(state.step + 1, last_epoch * epoch_steps + 1)
+    snapshots = SnapshotTaker(learner, files.snapshots, sample, epoch_steps, steps)
+    ending, message = _loop(learner, state, last_epoch, files, snapshots)
+    snapshots.flush()
     outcome = Outcome(state=ending, message=message, epochs=state.step // epoch_steps)
     if not state.best:
         return Result(outcome, [], 0)
@@ -95,24 +100,24 @@ def _loop(
     state: Checkpoint,
     last_epoch: int,
     files: RunFiles,
+    snapshots: SnapshotTaker,
 ) -> tuple[Ending, str]:
     settings, training, validation = learner.settings, learner.training, learner.validation
     epoch_steps = steps_per_epoch(len(training), settings)
     first_step, last_step = state.step, last_epoch * epoch_steps
     reporter = Reporter(files.events, epoch_steps, last_step)
-    sample = validation.take(np.random.default_rng(0).permutation(len(validation))[:_SAMPLE_IMAGES])
-
     has_uneven_classes = is_uneven(np.bincount(validation.labels).tolist())
 
     def validate(examples: Labelled, whole: bool) -> Point:
         logits, labels = learner.logits(examples), examples.labels
+        snapshots.offer(step, logits[snapshots.images] if whole else logits)
         accuracy, loss = (float(total) / len(examples) for total in _totals(logits, labels))
         balanced = _balanced_accuracy(logits, labels) if has_uneven_classes else None
         return Point("validation", step / epoch_steps, accuracy, loss, len(labels), whole, balanced)
 
     def validate_on_sample() -> None:
         """Keeps the validation curve moving within a long epoch. It decides nothing."""
-        if not stop_rules.has_diverged((point := validate(sample, whole=False)).loss):
+        if not stop_rules.has_diverged((point := validate(snapshots.sample, whole=False)).loss):
             events.append(files.events, point)
 
     sampling = Throttled(validate_on_sample, _SAMPLE_SECONDS, _SAMPLE_SECONDS)
@@ -131,6 +136,7 @@ def _loop(
         stopping = files.stop_request.exists()
         if step % epoch_steps and not stopping:
             sampling.do_if_due()
+            snapshots.take_if_due(step)
             continue
 
         trained, validated = reporter.end_epoch(step), validate(validation, whole=True)

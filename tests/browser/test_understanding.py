@@ -39,9 +39,9 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     expect(page.get_by_text("scored on different images or labels")).to_be_visible()
     expect(page.locator(".legend .traces")).to_have_count(2)
     open_tab(page, "Map")
-    expect(page.locator(".point")).to_have_count(150)
-    page.locator(".point").first.hover(force=True)
-    page.wait_for_function("document.querySelector('.wb-hovered img').naturalWidth == 64")
+    expect(page.get_by_text("150 images, with those")).to_be_visible()
+    page.get_by_label("A map of the images").press("ArrowRight")
+    page.wait_for_function("document.querySelector('.ln-card img').naturalWidth == 64")
 
 
 def test_download_a_model_and_a_project_and_open_it_again(page, trained, workspace, tmp_path):

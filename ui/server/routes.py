@@ -22,6 +22,7 @@ from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.data.store.records import ImageRecord
 from classifier.runs.run import open_run
 from ui.browser import modules
+from ui.learning import views as learning
 from ui.server import access, camera_routes
 from ui.server.links import PLOTLY_URL
 from ui.walk import routes as walk
@@ -115,6 +116,7 @@ ROUTES = [
     Route("/api/datasets/{dataset}/{digest}.jpg", _private(_thumbnail)),
     Route("/api/datasets/{dataset}/bursts", _private(camera_routes.add_burst), methods=["POST"]),
     Route("/api/runs/{run}/curves.csv", _private(_curves)),
+    Route("/api/runs/{run}/snapshots", _private(learning.send_snapshots)),
     Route("/api/runs/{run}/frames", _private(camera_routes.classify_frame), methods=["POST"]),
     Route("/api/runs/{run}/walk/overview", _private(walk.send_overview), methods=["POST"]),
     Route("/api/runs/{run}/walk/close-up", _private(walk.send_close_up), methods=["POST"]),

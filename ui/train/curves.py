@@ -22,7 +22,11 @@ def show(run: Run, history: History) -> None:
     reached = max((point.epoch for point in history.points), default=planned)
     description = "Accuracy and loss by epoch, for training and validation"
     axes = layout(planned if run.is_active else reached)
-    chart.show(traces, axes, f"curves-{run.id}", description, 295, links.curves_url(run))
+    chart.show(traces, axes, name_of(run), description, 245, links.curves_url(run))
+
+
+def name_of(run: Run) -> str:
+    return f"curves-{run.id}"
 
 
 def layout(last_epoch: float | None = None) -> dict[str, Any]:

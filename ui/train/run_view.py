@@ -15,6 +15,7 @@ from classifier.runs.records import Outcome, State
 from classifier.runs.run import Run, find_run, runs_on
 from classifier.runs.scores import Score
 from ui import session
+from ui.learning import views
 from ui.server import lifespan
 from ui.train import curves
 from ui.train.draft import Draft, follow
@@ -51,10 +52,11 @@ def show(run: Run | None) -> None:
         st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
         return
     state = run.state
-    st.fragment(_panel, run_every=_REFRESH_SECONDS.get(state))(run, state)
-    if state not in _REFRESH_SECONDS and (outcome := run.outcome):
-        _next_steps(run, outcome)
-        show_advice(run)
+    if state in _REFRESH_SECONDS:
+        st.fragment(_panel, run_every=_REFRESH_SECONDS[state])(run, state)
+        return
+    with st.container():  # A fragment makes one too, so the chart stays in its place.
+        _panel(run, state)
 
 
 def show_advice(run: Run, shown: Score | None = None) -> None:
@@ -93,9 +95,13 @@ def _panel(run: Run, drawn_as: State) -> None:
     with st.container():
         if outcome:
             _result(run, outcome)
+            _next_steps(run, outcome)
         else:
             _progress(run, history)
     curves.show(run, history)
+    if outcome:
+        show_advice(run)
+    views.learning(run, curves.name_of(run))
 
 
 def _progress(run: Run, history: History) -> None:

@@ -48,7 +48,8 @@ async function draw(chart) {
   // Plotly marks a hidden curve in the traces, and forgets it if it is handed the same ones again.
   const traces = structuredClone(chart.data.figure.traces);
   await Plotly.react(chart.plot, traces, themedLayout(chart), config);
-  chart.hovered ??= addHoverPicture(chart.plot);
+  if (!chart.marks) tieToReplay(chart);
+  drawMarks(chart);
   // A redraw clears the hover label, so show it again for the resting pointer.
   if (chart.pointer) {
     const under = document.elementFromPoint(chart.pointer.clientX, chart.pointer.clientY);
@@ -56,26 +57,39 @@ async function draw(chart) {
   }
 }
 
-// For points whose custom data names a picture.
-function addHoverPicture(plot) {
-  const box = Object.assign(document.createElement("div"), { className: "wb-hovered", hidden: true });
-  const picture = Object.assign(document.createElement("img"), { className: "wb-picture" });
-  const caption = Object.assign(document.createElement("div"), { className: "wb-name" });
-  box.append(picture, caption);
+// A replay hears where the curves are pointed at, and says where on them it is.
+function tieToReplay(chart) {
+  const { plot } = chart;
+  chart.marks = document.createElement("div");
   plot.style.position = "relative";
-  plot.append(box);
-  const show = ({ points: [{ customdata, bbox }] }) => {
-    if (!customdata?.picture) return;
-    picture.src = customdata.picture;
-    picture.alt = caption.textContent = customdata.caption;
-    box.style.left = `${bbox.x0 > plot.clientWidth / 2 ? bbox.x0 - 160 : bbox.x1 + 10}px`;
-    box.style.top = `${Math.max(0, Math.min(bbox.y0 - 80, plot.clientHeight - 170))}px`;
-    box.hidden = false;
+  plot.append(chart.marks);
+  const tell = ({ points: [{ x }] }) =>
+    window.dispatchEvent(new CustomEvent("chart-point", { detail: { name: chart.data.name, x } }));
+  plot.on("plotly_hover", tell);
+  plot.on("plotly_click", tell);
+  plot.on("plotly_relayout", () => drawMarks(chart));
+  const mark = ({ detail: { name, x } }) => {
+    if (name !== chart.data.name || x === chart.markedX) return;
+    chart.markedX = x;
+    drawMarks(chart);
   };
-  plot.on("plotly_hover", show);
-  plot.on("plotly_click", show);
-  plot.on("plotly_unhover", () => (box.hidden = true));
-  return box;
+  window.addEventListener("chart-mark", mark, { signal: chart.removal.signal });
+}
+
+// They are plain elements, because Plotly would take several frames to move a shape.
+function drawMarks({ plot, marks, markedX }) {
+  if (markedX == null) return marks.replaceChildren();
+  const origin = plot.getBoundingClientRect();
+  const lines = [...plot.querySelectorAll(".nsewdrag")].flatMap((panel, number) => {
+    const [low, high] = plot.layout[number ? `xaxis${number + 1}` : "xaxis"].range;
+    if (markedX < low || markedX > high) return [];
+    const { left, top, width, height } = panel.getBoundingClientRect();
+    const line = Object.assign(document.createElement("div"), { className: "wb-chart-mark" });
+    const x = left - origin.left + (width * (markedX - low)) / (high - low);
+    Object.assign(line.style, { left: `${x - 1}px`, top: `${top - origin.top}px`, height: `${height}px` });
+    return line;
+  });
+  return marks.replaceChildren(...lines);
 }
 
 function addLinks(parent, chart) {
@@ -90,7 +104,7 @@ function addLinks(parent, chart) {
 
 function create(parent, data) {
   const plot = document.createElement("div");
-  const chart = { plot, data, observer: new ResizeObserver(() => draw(chart)) };
+  const chart = { plot, data, removal: new AbortController(), observer: new ResizeObserver(() => draw(chart)) };
   plot.style.minHeight = `${data.figure.height}px`;
   plot.setAttribute("role", "figure");
   plot.setAttribute("aria-label", data.figure.description);
@@ -131,6 +145,7 @@ export default function ({ data, parentElement }) {
   return () => {
     charts.delete(parentElement);
     chart.observer.disconnect();
+    chart.removal.abort();
     window.Plotly?.purge(chart.plot);
     parentElement.replaceChildren();
   };

@@ -85,6 +85,10 @@ class CnnLearner(Learner):
     def auxiliary_weights(self) -> Weights:
         return [variable.numpy() for variable in self._cnn.flip_weights]
 
+    @property
+    def first_kernel(self) -> Floats:
+        return np.asarray(self._cnn.graph.variables[0].numpy())
+
     def restore(self, weights: Weights, auxiliary_weights: Weights) -> None:
         self._cnn.graph.set_weights(weights)
         for variable, value in zip(self._cnn.flip_weights, auxiliary_weights, strict=True):

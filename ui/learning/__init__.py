@@ -1,0 +1,1 @@
+"""Watching a network learn, and the map of pictures that Evaluate shares."""
