@@ -3,11 +3,11 @@ import streamlit as st
 from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
 from classifier.runs.run import Run
 from ui import first_steps, session
+from ui.capture import camera
 from ui.predict import prediction_view, uploads
 from ui.predict.state import PredictTab
 from ui.train import bases_view
 from ui.walk import walk_view
-from ui.widgets import camera
 
 runs = session.trained_runs(or_training=True)
 if not runs and session.RUN.get() != IMAGENET:
@@ -36,7 +36,7 @@ with st.container(key=f"predict_{tab.name.lower()}"):
         bases_view.prepare_imagenet()
     predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
     if tab == PredictTab.CAMERA:
-        camera.live(run.id if run else IMAGENET)
+        camera.live(run)
     elif tab == PredictTab.LOOK_INSIDE:
         walk_view.show(predictor, photos)
     elif photos:

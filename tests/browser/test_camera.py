@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import classifier
 from benchmarks import fake_camera
 from benchmarks.fake_camera import SCENES, record, wait_for_scene
-from benchmarks.harness import QUIET_CHROMIUM, enter, find_chromium, open_tab, press, settle
+from benchmarks.harness import QUIET_CHROMIUM, draw, enter, find_chromium, open_tab, press, settle
 from classifier.data.importing import create_empty
 from classifier.data.store import bursts
 from tests.builders import copy_of, wait_for
@@ -92,6 +92,43 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     page.get_by_role("link", name="Export").click()
     page.wait_for_function("track.readyState == 'ended'")
     assert stored_files(workspace) == before
+
+
+def test_a_countdown_records_with_no_hand_on_the_button(page, workspace):
+    dataset = create_empty(workspace, "empty")
+    classifier.edit(dataset).add_class("wave")
+    page.goto("/explore?tab=record")
+    press(page, "Start the camera")
+    for _ in range(2):  # The second press cancels it.
+        page.get_by_role("button", name="Countdown for wave").dispatch_event("click")
+    expect(page.get_by_role("timer")).to_be_hidden()
+    page.get_by_role("button", name="Countdown for wave").click()
+    expect(page.get_by_role("timer")).to_be_visible()
+    expect(page.get_by_role("button", name="Delete burst")).to_have_count(1)
+    [burst] = bursts.of_class(dataset, "wave")
+    assert 10 < len(burst) <= 40  # A frame that repeats is dropped.
+
+
+def test_draw_classes_train_and_predict_a_drawing(bases, page, workspace):
+    def stroke(name, offset):
+        points = [(0.2, offset), (0.8, offset + 0.05)]
+        draw(page, points if name == "flat" else [(y, x) for x, y in points])
+
+    page.goto("/")
+    press(page, "Record classes")
+    press(page, "Draw")
+    for name in ("flat", "upright"):
+        enter(page, "New class", name)
+        for offset in (0.25, 0.35, 0.45, 0.55, 0.65):
+            stroke(name, offset)
+            page.get_by_role("button", name=f"Add the drawing to {name}").click()
+        expect(page.locator(".wb-card", has_text=name)).to_contain_text("5 images")
+    press(page, "Train and go live")
+    expect(page.locator(".wb-verdict")).to_have_text("Draw in the square")
+    for name in ("upright", "flat"):
+        stroke(name, 0.5)
+        expect(page.locator(".wb-verdict")).to_have_text(name)
+        press(page, "Clear")
 
 
 def test_a_slow_answer_drops_frames_and_builds_no_backlog(page, trained, workspace):

@@ -1,4 +1,4 @@
-"""The first screen and the walk through a network, in Chromium."""
+"""The first screen, the walk through a network and the replay, in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
@@ -50,6 +50,25 @@ def test_the_first_screen_reads_a_drawn_digit_with_no_rerun(page, workspace):
     assert list_datasets(workspace)[0].classes == list("0123456789")
 
 
+def test_the_replay_goes_from_untrained_to_trained_along_the_curves(page, trained, workspace):
+    copy_of(trained, workspace)
+    page.goto("/train")
+    right, marks = page.locator(".ln-right"), page.locator(".wb-chart-mark")
+    expect(page.locator(".ln-moment")).to_have_text("Epoch 12")
+    expect(page.locator(".ln-filters canvas")).to_have_count(12)
+    in_the_end = right.count()
+    page.get_by_label("Moment of training").press("Home")
+    expect(page.locator(".ln-moment")).to_have_text("Untrained")
+    assert right.count() < 8 < in_the_end
+    expect(marks).to_have_count(2)
+
+    sixth_epoch = page.locator(".subplot.xy .trace").last.locator(".point").nth(5)
+    sixth_epoch.hover(force=True)
+    expect(page.locator(".ln-moment")).to_have_text("Epoch 6")
+    dot, mark = sixth_epoch.bounding_box(), marks.first.bounding_box()
+    assert mark["x"] + 1 == pytest.approx(dot["x"] + dot["width"] / 2, abs=1.5)
+
+
 @pytest.mark.camera
 def test_every_step_by_keyboard_and_every_kind_of_picture(page, trained, workspace):
     copy_of(trained, workspace)
@@ -84,10 +103,10 @@ def test_every_step_by_keyboard_and_every_kind_of_picture(page, trained, workspa
     expect(seen).not_to_have_attribute("src", before)
     expect(page.locator(".wk [role=alert]")).to_be_hidden()
 
-    page.locator(".wk-modes").get_by_text("Camera").click()
+    page.locator(".wb-modes").get_by_text("Camera").click()
     expect(page.get_by_role("button", name="Stop the camera")).to_be_visible()
     expect(seen).to_be_visible()
-    page.locator(".wk-modes").get_by_text("Draw").click()
+    page.locator(".wb-modes").get_by_text("Draw").click()
     expect(page.locator(".wk-verdict")).to_have_text("Draw in the square")
     draw(page, [(0.25, 0.25), (0.75, 0.25), (0.75, 0.75), (0.25, 0.75), (0.25, 0.25)])
     expect(page.locator(".wk-verdict b")).to_be_visible()

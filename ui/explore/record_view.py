@@ -1,4 +1,4 @@
-"""Record a dataset's classes with the webcam, and train on them."""
+"""Record a dataset's classes with the webcam or the drawing pad, and train on them."""
 
 from functools import partial
 
@@ -10,11 +10,12 @@ from classifier.data.store import bursts
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import ImageRecord
+from ui.capture import camera
 from ui.explore import split_view
 from ui.predict.state import PredictTab
 from ui.server import links
 from ui.train.draft import Draft
-from ui.widgets import camera, errors, paging
+from ui.widgets import errors, paging
 
 _CLASSES_SHOWN = 12
 
@@ -34,14 +35,13 @@ def show(dataset: Dataset) -> None:
         if go_live:
             _go_live(dataset)
     camera.recorder(
-        links.bursts_url(dataset),
+        dataset,
         [_row(dataset, name) for name in shown],
-        bursts.MAX_FRAMES,
         on_delete=partial(_delete, dataset),
     )
     st.write(
         "Add two or more classes. Hold each one's button for a few seconds, and move about. "
-        "Two bursts of each give a truer score than one."
+        "Two bursts of each give a truer score than one. With Draw, add ten drawings to each."
     )
     split_view.warn_of_broken_groups(dataset)
 
@@ -72,9 +72,15 @@ def _go_live(dataset: Dataset) -> None:
 
 
 def _row(dataset: Dataset, name: str) -> dict[str, str]:
-    strips = (_strip(dataset, frames) for frames in reversed(bursts.of_class(dataset, name)))
+    recorded = bursts.of_class(dataset, name)[::-1]
+    drawings = [_frame(dataset, frames[0]) for frames in recorded if len(frames) == 1]
+    strips = [_strip(dataset, frames) for frames in recorded if len(frames) > 1]
     total = count(len(dataset.snapshot.by_class.get(name, [])), "image")
-    return {"name": name, "total": total, "html": tag("div", *strips)}
+    return {
+        "name": name,
+        "total": total,
+        "html": tag("div", tag("div", *drawings, cls="wb-burst"), *strips),
+    }
 
 
 def _strip(dataset: Dataset, frames: list[ImageRecord]) -> Html:
@@ -86,16 +92,13 @@ def _strip(dataset: Dataset, frames: list[ImageRecord]) -> Html:
         cls="wb-note",
         title=f"{len(frames)} frames: {sides}",
     )
-    each = (
-        tag(
-            "button",
-            links.thumbnail(dataset, frame),
-            value=frame.digest,
-            **{"aria-label": "Delete this frame"},
-        )
-        for frame in reversed(frames)
-    )
+    each = (_frame(dataset, frame) for frame in reversed(frames))
     return tag("div", whole, *each, cls="wb-burst")
+
+
+def _frame(dataset: Dataset, frame: ImageRecord) -> Html:
+    label = {"aria-label": "Delete this frame"}
+    return tag("button", links.thumbnail(dataset, frame), value=frame.digest, **label)
 
 
 def _delete(dataset: Dataset, burst_or_digest: str) -> None:

@@ -7,7 +7,7 @@ from ui import session
 
 class PredictTab(session.Tab):
     PHOTOS = "Photos"
-    CAMERA = "Camera"
+    CAMERA = "Camera or drawing"
     LOOK_INSIDE = "Look inside"
 
 

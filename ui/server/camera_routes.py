@@ -1,4 +1,4 @@
-"""Where `camera.js` posts its frames, so that a frame costs no rerun."""
+"""Where the recorder and the live view post their frames, so that a frame costs no rerun."""
 
 import base64
 import json

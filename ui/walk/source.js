@@ -1,13 +1,13 @@
 // The picture that goes in: an example, an upload, a drawing or the camera.
 
 import { button, create, div, prefersStillness, sleep, svg } from "../browser/dom.js";
+import { onEachFrame } from "../browser/frames.js";
 import { Pad } from "../browser/pad.js";
 import { bytesOf, request } from "../browser/requests.js";
 import { Webcam } from "../browser/webcam.js";
 import { Marker } from "./paint.js";
 
 const MODES = { pictures: "Pictures", draw: "Draw", camera: "Camera" };
-const CAMERA_GAP_MS = 80;
 const DEMONSTRATION =
   "M72 58C100 30 160 38 152 76C147 98 122 106 102 109C140 104 166 124 158 154C149 190 92 194 66 168";
 const DEMONSTRATION_STEPS = 24;
@@ -17,7 +17,7 @@ export class Source {
   constructor({ modes, paper, demonstrate }, onChange, onProblem) {
     Object.assign(this, { onChange, onProblem, marker: new Marker() });
     this.pad = new Pad({ paper, onChange, onStart: () => this.endDemonstration() });
-    this.webcam = new Webcam(() => this.followCamera(), onProblem);
+    this.webcam = new Webcam(() => onEachFrame(this.webcam, onChange), onProblem);
     this.seen = create("img", { alt: "What the network sees", hidden: true });
     this.heatmap = create("img", { alt: "Heatmap", className: "wk-heatmap", hidden: true });
     this.screen = div("wk-screen", this.pad.canvas, this.seen, this.heatmap, this.marker.element);
@@ -43,7 +43,7 @@ export class Source {
       camera: div("wk-controls", this.webcam.button, this.webcam.devices),
     };
     this.tabs = modes.map((mode) => button(MODES[mode], () => this.setMode(mode), { value: mode }));
-    const tabs = modes.length > 1 ? div("wk-modes", ...this.tabs) : null;
+    const tabs = modes.length > 1 ? div("wb-modes", ...this.tabs) : null;
     this.element = div("wk-source", tabs, this.screen, ...Object.values(this.panels));
     this.mode = modes[0];
     if (demonstrate) this.demonstrate();
@@ -95,14 +95,6 @@ export class Source {
 
   showSeen(address) {
     Object.assign(this.seen, { src: address, hidden: false });
-  }
-
-  async followCamera() {
-    const { stream } = this.webcam;
-    while (stream && stream === this.webcam.stream) {
-      if (!document.hidden) this.onChange();
-      await sleep(CAMERA_GAP_MS);
-    }
   }
 
   // It draws a 3, so that the screen is alive before anybody touches it.

@@ -10,7 +10,6 @@ from streamlit.typing import UploadedFile
 from classifier.core.errors import ImageError
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset, find_dataset
-from classifier.inference.drawing import paper_of
 from classifier.inference.predictor import IMAGENET, Predictor
 from classifier.inference.walk import digit_reader, overview
 from classifier.inference.walk.network import OpenNetwork, open_network
@@ -19,6 +18,7 @@ from classifier.runs.run import Run
 from ui import session
 from ui.browser import modules
 from ui.browser.payloads import png_address
+from ui.capture.camera import paper_for
 
 _EXAMPLES = 10
 _SHORT_NAME = 5
@@ -35,7 +35,7 @@ def show(predictor: Predictor, uploads: Sequence[UploadedFile]) -> None:
     options = {
         "modes": ["pictures", "draw", "camera"],
         "examples": examples,
-        "paper": paper_of(dataset),
+        "paper": paper_for(dataset),
     }
     _mount(run.id if run else IMAGENET, open_network(predictor), options)
 
