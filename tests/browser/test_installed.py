@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from importlib.metadata import distributions
 
@@ -13,6 +14,7 @@ from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, Server, press
+from run import program
 from tests.test_server import assert_safe
 
 
@@ -25,7 +27,10 @@ def repository(tmp_path_factory):
     """A commit of the working tree, so that uncommitted changes are tested too."""
     folder = tmp_path_factory.mktemp("repository")
     shutil.copytree(
-        ROOT, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git", "*venv", ".*cache")
+        ROOT,
+        folder,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".git", "*venv", ".uv", ".*cache"),
     )
     identity = ("-c", "user.name=test", "-c", "user.email=test@localhost")
     for words in (("init", "-q"), ("add", "-A"), (*identity, "commit", "-qm", "Test")):
@@ -37,7 +42,7 @@ def repository(tmp_path_factory):
 def test_the_installed_command_trains_and_serves(origin, repository, browser, workspace, tmp_path):
     environment = tmp_path / "environment"
     venv.create(environment)
-    [packages] = environment.glob("lib/python*/site-packages")
+    [packages] = environment.glob("**/site-packages")
     # The dependencies are borrowed from this environment, which saves a large download.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     target = f"git+{repository.as_uri()}"
@@ -45,14 +50,14 @@ def test_the_installed_command_trains_and_serves(origin, repository, browser, wo
         call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, cwd=repository)
         [target] = tmp_path.glob("*.whl")
     install = ("-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
-    call(environment / "bin" / "python", *install, target, cwd=tmp_path)
+    call(program(environment, "python"), *install, target, cwd=tmp_path)
     [installed] = distributions(path=[str(packages)])
-    listed = [line.split("#")[0] for line in (ROOT / "requirements.txt").read_text().splitlines()]
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     required = (line for line in installed.requires if "extra ==" not in line)
     assert set(map(Requirement, required)) == set(map(Requirement, listed))
     assert {path.name for path in packages.iterdir() if not path.suffix} == {"classifier"}
 
-    command = environment / "bin" / "cnn-workbench"
+    command = program(environment, "cnn-workbench")
     words = ("train", "fashion-mnist", "--preset", "tiny", "--epochs", 1, "--json")
     assert json.loads(call(command, *words, cwd=tmp_path))["test_accuracy"] > 0.6
     with (
