@@ -1,5 +1,8 @@
 import os
 import shutil
+import subprocess
+import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -14,19 +17,54 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 os.environ.update(ENVIRONMENT)  # For the tests that use TensorFlow in this process.
 
+NOT_QUICK = {"browser", "fetched_bases", "npm_file", "shared_data"}
+"""Fixtures that need Chromium, the network or the public datasets."""
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The browser's tests wait a lot, so the others run beside them."""
-    for item in items:
-        group = "browser" if item.path.parent.name == "browser" else "package"
-        item.add_marker(pytest.mark.xdist_group(group))
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="leave out tests that need a browser, a download or another Python, or are slow",
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("quick") and collection_path == Path(__file__).with_name("browser"):
+        return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = filter(is_quick, items)
+
+
+def is_quick(item):
+    return NOT_QUICK.isdisjoint(item.fixturenames) and not item.get_closest_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_call(item):
+    """Starting a command, a server or a worker takes seconds. Shared fixtures may still do it."""
+    start = subprocess.Popen.__init__
+
+    def start_unless_python(self, args, *rest, **options):
+        if args[0] == sys.executable and threading.current_thread() is threading.main_thread():
+            pytest.skip("it starts another Python, so it is not quick")
+        start(self, args, *rest, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if item.config.getoption("quick"):
+            patch.setattr(subprocess.Popen, "__init__", start_unless_python)
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not item.config.getoption("quick"):
         report.outcome = "failed"
         report.longrepr = f"A skipped test is a failure in CI: {report.longrepr}"
     return report

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from streamlit.components.v2 import manifest_scanner
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest, app_test
 from streamlit.testing.v1.util import patch_config_options
@@ -33,6 +34,8 @@ def visit(workspace, monkeypatch):
     """
     monkeypatch.setattr(app_test, "LocalScriptRunner", CallableRunner)
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    # Each session would search every installed package for components, which takes half a second.
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", lambda *_, **__: [])
     monkeypatch.setattr(Dispatcher, "advance", lambda self: None)
     lifespan.dispatcher.cache_clear()
 
