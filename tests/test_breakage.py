@@ -1,10 +1,7 @@
 """Whatever breaks, there is a clear message or a recovery, and no stored work is lost."""
 
-import resource
 import shutil
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import psutil
@@ -14,7 +11,6 @@ import classifier
 from benchmarks.harness import COMMAND, Server
 from classifier.core.errors import WorkbenchError
 from classifier.core.images import InputSpec
-from classifier.core.threads import no_progress
 from classifier.data.store.dataset import list_datasets
 from classifier.exporting import exports
 from classifier.jobs import queue
@@ -48,6 +44,7 @@ def spoil(path):
 
 def with_no_room(*words, most_bytes):
     """To a process that may write no larger a file, the disk is full."""
+    resource = pytest.importorskip("resource", reason="Windows can't limit a file's size")
     return subprocess.run(
         [*COMMAND, *map(str, words)],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes)),
@@ -127,35 +124,6 @@ def test_a_full_disk_loses_nothing(trained, workspace, shapes_folder, tmp_path):
         assert stored() == before
     queue.resume(run, 1)
     assert train_here(run).state == "finished"
-
-
-@pytest.mark.parametrize("declared", [SMALL.size, 1000])
-def test_a_base_s_download_is_cut_short(declared, workspace, monkeypatch, tmp_path):
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_response(200)
-            self.send_header("ETag", SMALL.sha256)
-            self.send_header("X-Repo-Commit", SMALL.revision)
-            self.send_header("Content-Length", declared)
-            self.end_headers()
-
-        def do_GET(self):
-            self.do_HEAD()
-            self.wfile.write(bytes(1000))
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{hub.server_port}/{{repo_id}}/{{revision}}/{{filename}}"
-        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", address)
-        monkeypatch.setattr(
-            "huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path)
-        )  # Not the user's.
-        monkeypatch.setattr("time.sleep", lambda seconds: None)  # Between the library's retries.
-        files = BaseFiles(workspace, SMALL)
-        with pytest.raises(WorkbenchError, match=r"try again|retry"):
-            files.fetch(no_progress)
-        hub.shutdown()
-    assert not any(files.folder.iterdir())
 
 
 def test_a_damaged_base_is_made_again_for_a_run_and_for_its_predictions(

@@ -2,11 +2,10 @@
 
 import hashlib
 import shutil
-import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -24,6 +23,8 @@ from classifier.models.pretrained.head import Head
 
 VERSION = 1
 """Raise this when a conversion would give other features."""
+_PATIENCE = 30
+"""The seconds that a download may stall."""
 
 
 class BaseFiles:
@@ -85,13 +86,14 @@ class BaseFiles:
         if self.weights.exists() and _holds(self.weights, self.base):
             return self.weights
         self.folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            downloaded = _download(self.base, Path(scratch), progress)
-            if not _holds(downloaded, self.base):
-                raise PretrainedBaseError(
-                    f"{self.base.title} arrived damaged. Check the network, and retry."
-                )
-            return downloaded.replace(self.weights)
+        partial = self.weights.with_suffix(".partial")
+        _download(self.base, partial, progress)
+        if not _holds(partial, self.base):
+            partial.unlink()
+            raise PretrainedBaseError(
+                f"{self.base.title} arrived damaged. Check the network, and retry."
+            )
+        return partial.replace(self.weights)
 
 
 def missing(workspace: Workspace, bases: Iterable[Base]) -> list[Base]:
@@ -127,36 +129,38 @@ def _holds(path: Path, base: Base) -> bool:
         return hashlib.file_digest(stream, "sha256").hexdigest() == base.sha256
 
 
-def _download(base: Base, folder: Path, progress: Progress) -> Path:
+def _download(base: Base, partial: Path, progress: Progress) -> None:
+    """Fill `partial`, from where an earlier attempt left it.
+
+    `hf_hub_download` would start again from nothing, and would use Xet, whose hosts many school
+    networks block. The hub's client still supplies the mirror, proxy and offline settings.
+    """
     # Imported here: together they take a third of a second, and a download is rare.
     import httpx2
-    from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
+    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.errors import OfflineModeIsEnabled
 
-    task, done = f"Downloading {base.title}, in MB", 0.0
-
-    class Bar(tqdm):  # type: ignore[type-arg]
-        def update(self, n: Any = 1) -> None:
-            nonlocal done
-            done += n
-            progress(task, round(min(done, base.size) / 1e6), round(base.size / 1e6))
-
-    progress(task, 0, round(base.size / 1e6))
-    try:
-        path = hf_hub_download(
-            base.repository,
-            "model.safetensors",
-            revision=base.revision,
-            local_dir=folder,
-            token=False,
-            tqdm_class=Bar,
-        )
-    except (OSError, httpx2.HTTPError) as error:
-        if getattr(error, "errno", None):  # The disk's fault, not the network's.
-            raise
-        raise PretrainedBaseError(
-            f"{base.title} can't be downloaded: this computer seems to be offline, or Hugging "
-            "Face is out of reach. Connect and try again, or give a folder that holds the "
-            "weights. Your own CNN (the preset 'cnn') needs no download."
-        ) from error
-    return Path(path)
+    task, megabytes = f"Downloading {base.title}, in MB", round(base.size / 1e6)
+    url = hf_hub_url(base.repository, "model.safetensors", revision=base.revision)
+    with partial.open("ab") as stream:
+        while (start := stream.tell()) < base.size:
+            progress(task, shown := round(start / 1e6), megabytes)
+            headers = {"Range": f"bytes={start}-", "Accept-Encoding": "identity"}
+            with (
+                suppress(httpx2.HTTPError, OfflineModeIsEnabled),
+                get_session().stream("GET", url, headers=headers, timeout=_PATIENCE) as response,
+            ):
+                response.raise_for_status()
+                if response.status_code != httpx2.codes.PARTIAL_CONTENT:
+                    stream.truncate(stream.seek(0))  # It is sending the whole file.
+                for chunk in response.iter_bytes():
+                    stream.write(chunk)
+                    if (done := round(stream.tell() / 1e6)) != shown:
+                        progress(task, shown := done, megabytes)
+                return
+            if stream.tell() <= start:  # A connection that got further is worth another.
+                raise PretrainedBaseError(
+                    f"{base.title} can't be downloaded: this computer seems to be offline, or "
+                    "Hugging Face is out of reach. Connect and try again, or give a folder that "
+                    "holds the weights. Your own CNN (the preset 'cnn') needs no download."
+                )
