@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -22,6 +23,16 @@ def samples(page, language):
 
 def commands(page):
     return [shlex.split(line, comments=True) for line in "".join(samples(page, "sh")).splitlines()]
+
+
+def documented_certificate(folder):
+    """The classroom guide's certificate and key, for loopback."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not on PATH")
+    [words] = [words for words in commands("docs/classroom.md") if words[0] == "openssl"]
+    words = [word.replace("192.168.1.20", "127.0.0.1") for word in words]
+    subprocess.run(words, cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem", folder / "key.pem"
 
 
 @pytest.fixture
@@ -51,14 +62,19 @@ def test_commands(page, printed, run, request):
     assert [text for text in printed if text not in output] == []
 
 
-def test_the_classroom_s_commands(run, bases, tmp_path):
-    """Those that serve name other machines, so `test_classroom` runs their like on loopback."""
+def test_the_classroom_s_commands(run, bases):
+    """`tests/hosting` and `tests/browser/test_hosting.py` run those that serve."""
     for words in commands("docs/classroom.md"):
         if words[1] == "app":
             assert parse(words[1:]).share
-        elif words[0] != "dask":
+        elif words[0] == "cnn-workbench":
             run(*words)
-    assert "CERTIFICATE" in (tmp_path / "cert.pem").read_text()
+
+
+def test_the_certificate_outlasts_two_school_years(tmp_path):
+    certificate, _ = documented_certificate(tmp_path)
+    seconds = str(2 * 365 * 24 * 3600)
+    subprocess.run(["openssl", "x509", "-in", certificate, "-checkend", seconds], check=True)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +94,6 @@ def test_the_settings_file(shapes, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         content = (page.parent / file if file else page).read_bytes().lower().replace(b" ", b"-")
         assert f"#-{anchor}\n".encode() in content.translate(None, b"(`)") or not anchor

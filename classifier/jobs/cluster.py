@@ -1,12 +1,14 @@
-"""Hand runs to other machines, through any `concurrent.futures` executor.
+"""Hand runs to other machines, through Dask.
 
 They must see the data folder at the same path, since only the place of a run's folder is sent.
 """
 
-from collections.abc import Callable
-from concurrent.futures import Executor, Future
+import threading
+import time
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from classifier.core.errors import RunError
 from classifier.core.workspace import Workspace
@@ -14,10 +16,31 @@ from classifier.jobs.workers import Worker
 from classifier.runs.records import Job, Outcome
 from classifier.runs.run import Run, RunFiles
 
+_PATIENCE_SECONDS = 10
+"""How long a Dask client looks for its scheduler before it closes for good."""
+
 
 class Cluster:
-    def __init__(self, executor: Executor, slots: Callable[[], int]) -> None:
-        self._executor, self.slots = executor, slots
+    """A Dask scheduler's workers, each of which trains one run at a time."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._client = _new_client(address)
+        self._reconnecting = threading.Lock()
+
+    def slots(self) -> int:
+        """None while the scheduler is away. Pages ask too, so it is sought in the background."""
+        if self._client.status == "closed" and self._reconnecting.acquire(blocking=False):
+            threading.Thread(target=self._reconnect, daemon=True).start()
+        return len(self._client.nthreads()) if self._client.status == "running" else 0
+
+    def _reconnect(self) -> None:
+        try:
+            self._client = _new_client(self._address)
+        except RunError:
+            time.sleep(1)
+        finally:
+            self._reconnecting.release()
 
     def start(self, run: Run, job: Job) -> None:
         lease = run.files.lease()
@@ -34,7 +57,8 @@ class Cluster:
                 lease.release()
 
         try:
-            future = self._executor.submit(execute, run.workspace.roots, run.id, job.tensorflow)
+            executor = self._client.get_executor(pure=False)
+            future = executor.submit(execute, run.workspace.roots, run.id, job.tensorflow)
         except BaseException:
             lease.release()
             raise
@@ -43,23 +67,21 @@ class Cluster:
 
 @cache
 def connect(address: str) -> Cluster:
-    """To a Dask scheduler. Each of its workers trains one run at a time."""
+    return Cluster(address)
+
+
+def _new_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise RunError("A cluster takes Dask. Run: pip install 'cnn-workbench[cluster]'") from None
+        raise RunError("A cluster takes Dask. Run: pip install '.[cluster]'") from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        return Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(
             f"No Dask scheduler answers at '{address}'. Start one with 'dask scheduler', and give "
             "the address that it prints."
         ) from error
-
-    def workers() -> int:
-        return len(client.nthreads()) if client.status == "running" else 0
-
-    return Cluster(client.get_executor(pure=False), workers)
 
 
 def execute(roots: list[str], run_id: str, tensorflow: bool) -> None:
