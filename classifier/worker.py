@@ -11,7 +11,7 @@ from typing import TextIO
 
 import psutil
 
-from classifier.core.errors import WorkbenchError
+from classifier.core.errors import WorkbenchError, explain_import
 from classifier.core.workspace import Workspace
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import BASES
@@ -91,7 +91,7 @@ def _explain(error: Exception, otherwise: str) -> str:
         return str(error)
     cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
     if isinstance(error, ImportError):
-        return f"A library could not be loaded ({cause}). Install the requirements again."
+        return explain_import(error)
     if isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError":
         return "Memory ran out. Use a smaller batch, smaller images or fewer filters."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):

@@ -89,6 +89,7 @@ def test_a_mistake_gets_one_line(words, message, trained, workspace):
     assert message in line
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX signals")
 def test_ctrl_c_keeps_the_best_model(shapes_folder):
     words = ["train", shapes_folder, "--epochs", "1000", "--json"]
     process = subprocess.Popen(

@@ -39,6 +39,7 @@ def test_streamlit_run_is_safe_from_any_folder(workspace, tmp_path, inside_check
         assert_safe(server)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it takes a shell script as the browser")
 @pytest.mark.parametrize(
     "command", [(*COMMAND, "--port"), STREAMLIT_RUN], ids=["ours", "streamlit"]
 )

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from classifier.cli.arguments import parse
 from classifier.cli.terminal import printable
-from classifier.core.errors import WorkbenchError
+from classifier.core.errors import WorkbenchError, explain
 
 
 def main(words: Sequence[str] | None = None) -> None:
@@ -29,7 +29,7 @@ def main(words: Sequence[str] | None = None) -> None:
     except BrokenPipeError:
         sys.exit(1)
     except OSError as error:
-        _fail(f"{error}. Check the free disk space and the permissions.")
+        _fail(explain(error))
     except KeyboardInterrupt:
         sys.exit(130)
 

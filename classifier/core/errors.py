@@ -54,4 +54,19 @@ def explain(error: WorkbenchError | OSError) -> str:
         return str(error)
     if isinstance(error, FileNotFoundError) and error.filename:
         return f"There is no file or folder at '{error.filename}'. Check the spelling."
+    if isinstance(error, PermissionError):
+        return (
+            f"'{error.filename or error}' is open in another program, or you may not use it. "
+            "Close that program, or check the permissions, and try again."
+        )
     return f"{error.strerror or error}. Check the free disk space, and the folder's permissions."
+
+
+def explain_import(error: ImportError) -> str:
+    if "DLL load failed" in str(error):
+        return (
+            "Windows lacks a library that this app needs. Install the Microsoft Visual C++ "
+            "Redistributable from https://aka.ms/vs/17/release/vc_redist.x64.exe, and start again."
+        )
+    cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
+    return f"A library could not be loaded ({cause}). Install the requirements again."

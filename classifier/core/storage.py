@@ -9,24 +9,24 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from classifier.core.errors import NewerFormatError, StorageError
 
+Result = TypeVar("Result")
 Upgrade = Callable[[dict[str, Any]], None]
 """Changes a document's fields, in place, from one format to the next."""
 
 
-def retry_on_windows(change: Callable[[], object]) -> None:
-    """Windows won't replace or delete a file in the moment that another process reads it."""
+def retry_on_windows(action: Callable[[], Result]) -> Result:
+    """Windows won't change a file that another process is reading, or read one in mid-change."""
     for _ in range(20):
         with suppress(PermissionError):
-            change()
-            return
+            return action()
         time.sleep(0.025)
-    change()
+    return action()
 
 
 @contextmanager
@@ -97,7 +97,7 @@ class Document(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            content = path.read_bytes()
+            content = retry_on_windows(path.read_bytes)
         except FileNotFoundError:
             raise StorageError("That dataset or run has been deleted. Pick another.") from None
         try:

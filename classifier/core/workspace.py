@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +15,12 @@ import psutil
 from filelock import FileLock
 
 from classifier.core.errors import NewerFormatError, StorageError, WorkbenchError
+from classifier.core.storage import retry_on_windows
 
 MAX_NAME_LENGTH = 120
 _GUESTS = "guest-workspaces"
+_DELETED = ".deleted"
+"""Marks what is left of a folder whose files were open when it was deleted."""
 
 
 @dataclass(frozen=True)
@@ -112,13 +115,16 @@ class Workspace:
 
     def publish(self, scratch: Path, parent: Path) -> Path:
         """Move a finished folder into place under a new id. Names never pick a path."""
-        return scratch.rename(parent / secrets.token_hex(4))
+        return retry_on_windows(lambda: scratch.rename(parent / secrets.token_hex(4)))
 
     def discard(self, folder: Path) -> None:
         """Delete a folder so that nobody sees it half gone."""
         bin_folder = self.new_scratch()
-        with suppress(FileNotFoundError):
-            folder.rename(bin_folder / folder.name)
+        try:
+            with suppress(FileNotFoundError):
+                retry_on_windows(lambda: folder.rename(bin_folder / folder.name))
+        except PermissionError:  # Windows won't move a folder that holds an open file.
+            _delete_in_place(folder)
         shutil.rmtree(bin_folder, ignore_errors=True)
 
     def _folder(self, name: str) -> Path:
@@ -131,6 +137,22 @@ class Workspace:
                 "Set CNN_WORKBENCH_HOME to a folder that you can write to."
             ) from error
         return folder
+
+
+def _delete_in_place(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    for left, _, _ in os.walk(folder):
+        with suppress(FileNotFoundError):
+            Path(left, _DELETED).touch()
+
+
+def _item_folders(parent: Path) -> Iterator[Path]:
+    """Clears away the remains of deleted items as it meets them."""
+    for folder in filter(Path.is_dir, parent.iterdir()):
+        if (folder / _DELETED).exists():
+            _delete_in_place(folder)
+        else:
+            yield folder
 
 
 class Named(Protocol):
@@ -146,7 +168,7 @@ Item = TypeVar("Item", bound=Named)
 def open_each(parent: Path, open_folder: Callable[[Path], Item]) -> list[Item]:
     """Open every item under `parent`. A damaged one doesn't hide the others."""
     items = []
-    for folder in filter(Path.is_dir, parent.iterdir()):
+    for folder in _item_folders(parent):
         with suppress(StorageError):
             items.append(open_folder(folder))
     return items
@@ -155,7 +177,7 @@ def open_each(parent: Path, open_folder: Callable[[Path], Item]) -> list[Item]:
 def unopened(parent: Path, open_folder: Callable[[Path], Item]) -> list[str]:
     """A sentence for each folder that `open_each` leaves out."""
     problems = []
-    for folder in filter(Path.is_dir, parent.iterdir()):
+    for folder in _item_folders(parent):
         try:
             open_folder(folder)
         except NewerFormatError as error:

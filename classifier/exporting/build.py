@@ -9,6 +9,7 @@ from typing import Any
 import keras
 
 from classifier.core.errors import ExportError
+from classifier.core.storage import retry_on_windows
 from classifier.core.threads import Progress
 from classifier.exporting.checking import compare
 from classifier.exporting.exports import CHECK_FILE, cache_folder, checksum_of, existing
@@ -31,8 +32,13 @@ def build(run: Run, format: str, progress: Progress) -> None:
         check = _write_models(run, format, folder, progress)
         check.model_copy(update={"checksum": checksum_of(folder)}).write(folder / CHECK_FILE)
         run.files.exports.mkdir(exist_ok=True)
-        shutil.rmtree(target, ignore_errors=True)
-        folder.rename(target)
+        run.workspace.discard(target)
+        try:
+            retry_on_windows(lambda: folder.rename(target))
+        except (PermissionError, FileExistsError) as error:
+            raise ExportError(
+                "The earlier export is still open, perhaps for a download. Try again in a moment."
+            ) from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -1,15 +1,19 @@
 """Run a saved network on LiteRT."""
 
+import os
 import queue
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
+from classifier.core.errors import WorkbenchError, explain_import
 from classifier.core.storage import read_sealed, replacing, sealed
 
 EMBEDDING, READOUT, FILTERS, FIRST_MAP = range(4)
@@ -23,7 +27,7 @@ class Network:
     def __init__(self, content: bytes) -> None:
         self._content, self.size = content, len(content)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        first = Interpreter(model_content=content)
+        first = _interpreter(content)
         self._source = first.get_input_details()[0]["index"]
         self._targets = [output["index"] for output in first.get_output_details()]
 
@@ -32,13 +36,43 @@ class Network:
         try:
             interpreter = self._idle.get_nowait()
         except queue.Empty:
-            interpreter = Interpreter(model_content=self._content, num_threads=1)
-            interpreter.allocate_tensors()
+            interpreter = _interpreter(self._content)
+            with _without_greeting():
+                interpreter.allocate_tensors()
         interpreter.set_tensor(self._source, values[None].astype(np.float32, copy=False))
         interpreter.invoke()
         results = [interpreter.get_tensor(target)[0] for target in self._targets[outputs]]
         self._idle.put(interpreter)
         return results
+
+
+def _interpreter(content: bytes) -> Any:
+    try:
+        from ai_edge_litert.interpreter import Interpreter
+    except ImportError as error:
+        raise WorkbenchError(explain_import(error)) from error
+    return Interpreter(model_content=content, num_threads=1)
+
+
+_greeting_lock, _has_greeted = threading.Lock(), threading.Event()
+
+
+@contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT's first interpreter prints an INFO line from C++, and no setting turns that off."""
+    with _greeting_lock:
+        if not _has_greeted.is_set():
+            _has_greeted.set()
+            stderr = os.dup(2)
+            try:
+                with Path(os.devnull).open("wb") as nowhere:
+                    os.dup2(nowhere.fileno(), 2)
+                yield
+            finally:
+                os.dup2(stderr, 2)
+                os.close(stderr)
+            return
+    yield
 
 
 _in_use: WeakValueDictionary[tuple[int, ...], Network] = WeakValueDictionary()

@@ -1,7 +1,6 @@
 """Each stated limit is refused by the real command, under a cap on memory and processor time."""
 
 import os
-import resource
 import struct
 import subprocess
 import tarfile
@@ -20,6 +19,8 @@ from tests.test_images import png_claiming
 
 def capped(*words):
     def cap():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
         resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
@@ -28,7 +29,7 @@ def capped(*words):
         [*COMMAND, *words],
         cwd=ROOT,
         env=environment,
-        preexec_fn=cap,
+        preexec_fn=cap if os.name == "posix" else None,
         capture_output=True,
         text=True,
     )
