@@ -35,8 +35,8 @@ def is_loopback(address: str) -> bool:
         return address == "localhost"
 
 
-def own_address() -> str:
-    """This computer's, as others on its network would type it."""
+def own_addresses() -> list[str]:
+    """This computer's, as others on its networks would type them. The likeliest is first."""
     up = {name for name, facts in psutil.net_if_stats().items() if facts.isup}
     addresses = [
         each.address
@@ -46,8 +46,9 @@ def own_address() -> str:
         and each.family == socket.AF_INET
         and not each.address.startswith(("127.", "169.254."))
     ]
-    # Containers and virtual machines take 172.x for networks that no student is on.
-    return min(addresses, key=lambda address: address.startswith("172."), default="localhost")
+    # Containers and virtual machines take 172.x, and VPNs 100.x, for networks without students.
+    addresses.sort(key=lambda address: address.startswith(("172.", "100.")))
+    return addresses or ["localhost"]
 
 
 def new_code() -> str:

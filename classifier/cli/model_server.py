@@ -139,7 +139,7 @@ def serve_model(arguments: Namespace) -> None:
     )
     address = (arguments.address or "0.0.0.0") if arguments.share else "127.0.0.1"
     with _listen(address, arguments.port) as listener:
-        host = network.own_address() if address == "0.0.0.0" else address
+        host = network.own_addresses()[0] if address == "0.0.0.0" else address
         scheme = "https" if arguments.certificate else "http"
         url = (arguments.url or f"{scheme}://{host}:{listener.getsockname()[1]}").rstrip("/")
         query = f"?code={code}" if code else ""

@@ -32,11 +32,16 @@ _QUOTA_TITLES = {
 
 def joining() -> None:
     picture, words = st.columns([1, 1.6], gap="large")
-    code = segno.make(access.join_url(), micro=False).png_data_uri(scale=10)
+    link, *others = links = access.join_urls()
+    if others:
+        link = words.selectbox(
+            "This computer is on several networks. If the link doesn't open, try another.", links
+        )
+    code = segno.make(link, micro=False).png_data_uri(scale=10)
     picture.html(markup.picture(code, "The join link as a QR code", side=1))
     with words:
         st.write("Students scan this, or open the link. Each gets a private workspace.")
-        st.html(tag("div", access.join_url(), cls="wb-verdict"))
+        st.html(tag("div", link, cls="wb-verdict"))
         _students_so_far()
         if "//localhost:" in access.public_url():
             st.warning("Only this computer can open that link. Start the app with --url.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from classifier.classroom.network import is_loopback, own_address
+from classifier.classroom.network import is_loopback, own_addresses
 from classifier.classroom.room import Room
 from classifier.classroom.serving import Serving
 from classifier.core.errors import WorkbenchError
@@ -47,19 +47,27 @@ def local_url() -> str:
 
 
 def public_url() -> str:
-    if url := Serving.read().url:
-        return url.rstrip("/")
-    if not _listens_everywhere():
-        return local_url()
-    return _url(own_address())
+    return _public_urls()[0]
 
 
 def join_url() -> str:
-    return f"{public_url()}/join/{room().secrets.code}" if needs_code() else f"{public_url()}/join"
+    return join_urls()[0]
+
+
+def join_urls() -> list[str]:
+    """One for each network that this computer is on, since the first may be a VPN."""
+    path = f"/join/{room().secrets.code}" if needs_code() else "/join"
+    return [url + path for url in _public_urls()]
 
 
 def teacher_path() -> str:
     return f"/teach/{room().secrets.teacher}"
+
+
+def _public_urls() -> list[str]:
+    if url := Serving.read().url:
+        return [url.rstrip("/")]
+    return list(map(_url, own_addresses())) if _listens_everywhere() else [local_url()]
 
 
 def _listens_everywhere() -> bool:

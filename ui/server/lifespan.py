@@ -29,7 +29,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     if access.is_shared():
         address += access.teacher_path()
         print_qr_code(access.join_url())
-        print(f"Students join at {access.join_url()}")
+        print("Students join at", " or ".join(access.join_urls()))
         print(f"The teacher's link, to keep secret: {address} (Ctrl-C quits)", flush=True)
     else:
         print(f"CNN Workbench is at {address} (Ctrl-C quits)", flush=True)
