@@ -26,6 +26,7 @@ from classifier.jobs import queue
 from classifier.models import presets
 from classifier.runs.run import worker_process
 from tests.builders import QUICK, train_here, wait_for, write_shapes
+from tests.test_docs import documented_certificate
 from tests.test_server import STREAMLIT_RUN
 
 SMALL = {"base": "mobilenet-v3-small"}
@@ -68,13 +69,13 @@ def test_without_the_code_a_visitor_gets_nothing(command, shapes, workspace):
             "/",
             "/train",
             picture,
-            "/_stcore/health",
             "/join",
             "/join/AAAAAAAA",
             "/teach/x",
             f"/teach/{secrets.code}",
         ):
             assert requests.get(server.url + path).status_code == 403
+        assert requests.get(f"{server.url}/_stcore/health").text == "ok"
         forged = {"cnn_workbench": "a" * 24 + "." + "0" * 64}
         assert requests.get(server.url, cookies=forged).status_code == 403
         with pytest.raises(InvalidStatus):
@@ -103,10 +104,7 @@ def test_without_the_code_a_visitor_gets_nothing(command, shapes, workspace):
 
 
 def test_a_public_demo_over_https(workspace, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"]
-    making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
-    subprocess.run([*making, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    certificate, key = documented_certificate(tmp_path)
     options = ("--no-code", "--certificate", certificate, "--key", key)
     with Server(workspace.root, (*SHARING[:-1], *options, "--port")) as server:
         visitors = [requests.Session(), requests.Session()]

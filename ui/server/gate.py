@@ -17,6 +17,11 @@ from ui.server import access
 
 _COOKIE_SECONDS = {access.GUEST_COOKIE: 90 * 24 * 3600, access.TEACHER_COOKIE: 12 * 3600}
 _NOT_SHARED = "This app serves only its own computer. Start it with --share to let others in."
+_NO_COOKIE = (
+    "A cookie keeps your work apart from other people's, and this browser did not keep it. "
+    "That happens inside another site's page, or where cookies are blocked."
+)
+_OWN_TAB = '<a href="/" target="_blank">Open the app in a tab of its own</a>'
 _NOTICE = Template(Path(__file__).with_name("notice.html").read_text(encoding="utf-8"))
 
 
@@ -48,6 +53,8 @@ def _for_one_person(request: HTTPConnection) -> Response | None:
 def _for_a_class(request: HTTPConnection) -> Response | None:
     """The answer in place of the app's, if there is one."""
     room, path = access.room(), request.scope["path"]
+    if path == "/_stcore/health":
+        return None
     section, _, secret = path.strip("/").partition("/")
     workspace = access.admitted(request.cookies)
     query = request.scope["query_string"].decode("latin-1")
@@ -57,7 +64,9 @@ def _for_a_class(request: HTTPConnection) -> Response | None:
         return _enter(request, "/class", access.TEACHER_COOKIE, secret)
     if section == "leave":
         return _enter(request, "/", access.TEACHER_COOKIE, "")
-    if section == "join" or not workspace:
+    if section == "joined" and not workspace and not access.needs_code():
+        return _notice(_NO_COOKIE, 200, _OWN_TAB)
+    if section in ("join", "joined") or not workspace:
         is_invited = section == "join" and room.is_code(secret)
         is_page = (
             request.scope.get("method") == "GET" and "." not in section and "/" not in path[1:]
@@ -67,6 +76,8 @@ def _for_a_class(request: HTTPConnection) -> Response | None:
         target = f"/train?{query}" if query else "/"
         if workspace:
             return RedirectResponse(target, 303)
+        if not access.needs_code():  # A browser that drops the cookie would come back for ever.
+            target = f"/joined?{query}"
         return _enter(request, target, access.GUEST_COOKIE, room.new_pass())
     if workspace.is_guest:
         try:
@@ -91,6 +102,6 @@ def _enter(request: HTTPConnection, target: str, cookie: str, held: str) -> Resp
     return response
 
 
-def _notice(text: str, status: int) -> Response:
+def _notice(text: str, status: int, link: str = "") -> Response:
     """A whole page, since a phone shows plain text too small to read."""
-    return HTMLResponse(_NOTICE.substitute(text=html.escape(text)), status)
+    return HTMLResponse(_NOTICE.substitute(text=html.escape(text), link=link), status)
