@@ -35,7 +35,7 @@ class Answer:
 
 
 class Curves(NamedTuple):
-    """For finding the second of two classes, at every threshold."""
+    """For finding one of two classes, at every threshold."""
 
     false_alarms: list[float]
     found: list[float]
@@ -87,12 +87,16 @@ class Evaluation:
 
     @cached_property
     def curves(self) -> Curves | None:
-        """Only for two classes, both present."""
+        """For the second of two classes, if both are present."""
         if len(self.classes) != 2 or self.baseline == 1:
             return None
+        return self.curves_for(self.classes[1])
+
+    def curves_for(self, positive: str) -> Curves:
         from sklearn import metrics  # It takes a second to load.
 
-        given = self._labels, self.exam.probabilities[:, 1]
+        number = self.classes.index(positive)
+        given = self._labels == number, self.exam.probabilities[:, number]
         false_alarms, found, _ = metrics.roc_curve(*given)
         precision, recall, _ = metrics.precision_recall_curve(*given, drop_intermediate=True)
         return Curves(

@@ -8,6 +8,7 @@ from classifier.evaluation import tables
 from classifier.evaluation.advice import read_curves
 from classifier.evaluation.comparison import facts_of
 from classifier.evaluation.metrics import Answer, Evaluation
+from classifier.evaluation.threshold import TradeOff, likely_positive
 from classifier.runs.events import History
 from classifier.runs.run import Run
 
@@ -31,7 +32,7 @@ def as_html(run: Run, result: Evaluation) -> str:
         tag("h2", "Scores"),
         *(tag("p", sentence) for sentence in result.describe()),
         *(tag("p", tag("b", "Caution: "), warning) for warning in result.warnings),
-        markup.table(("Measure", "Value"), _further_measures(result)),
+        markup.table(("Measure", "Value"), _further_measures(run, result)),
         tables.per_class(result),
         tag("h2", "Curves"),
         markup.grid((_curves(history, metric) for metric in ("accuracy", "loss")), 320),
@@ -51,9 +52,11 @@ def as_html(run: Run, result: Evaluation) -> str:
     return f"<!doctype html>\n{tag('html', tag('head', *head), tag('body', *body), lang='en')}\n"
 
 
-def _further_measures(result: Evaluation) -> list[tuple[str, str]]:
+def _further_measures(run: Run, result: Evaluation) -> list[tuple[str, str]]:
     rows = [("Calibration error", f"{100 * result.calibration_error:.1f} points")]
     if curves := result.curves:
+        trade_off = TradeOff.at(result.threshold, result.exam, run.classes, likely_positive(run))
+        rows.append(("At its threshold", trade_off.sentence))
         rows.append(("Area under the ROC curve", f"{curves.roc_auc:.3f}"))
         rows.append(("Average precision", f"{curves.average_precision:.3f}"))
     return rows

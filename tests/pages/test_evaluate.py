@@ -26,11 +26,21 @@ def test_another_dataset_can_be_scored_on_and_saved(visit, runs, tmp_path):
     assert app.metric[0].proto.delta_description == "9 images"
 
 
-def test_the_slider_sets_the_threshold(visit, shapes):
+def test_the_threshold_is_set_for_the_class_that_matters(visit, shapes):
     classifier.edit(shapes).remove_class("frame")
     run = train_here(shapes, **QUICK | {"epochs": 1})
-    visit("evaluate").slider[0].set_value(0.3).run()
+    app = visit("evaluate", on="validation")
+    app.slider[0].set_value(0.3).run()
     assert run.threshold == 0.3
+    labelled(app.selectbox, "The class that").set_value("cross").run()
+    assert app.slider[0].value == 0.7
+    press(app, "Set the threshold")
+    cross, disc = classifier.evaluate(run, split="validation").per_class.values()
+    assert cross.recall == 1
+    sentence = app.subheader[0].value.replace("\\", "")
+    assert (
+        f"misses 0 in 100 'cross' pictures, and raises {100 - 100 * disc.recall:.0f} " in sentence
+    )
 
 
 def test_every_page_waits_for_the_chosen_run_and_offers_no_other(visit, runs):

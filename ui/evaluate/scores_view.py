@@ -11,9 +11,10 @@ from classifier.inference.calibration import MIN_IMAGES
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
 from ui import session
+from ui.evaluate import threshold_view
 from ui.evaluate.state import SCORED_ON
 from ui.train import run_view
-from ui.widgets import chart, downloads, scores
+from ui.widgets import downloads, scores
 from ui.widgets.text import literal
 
 _OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
@@ -82,60 +83,9 @@ def show(run: Run, result: Evaluation) -> None:
     st.caption(literal(" ".join(result.describe()[1:])))
     run_view.show_advice(run, score)
     if result.curves:
-        _two_classes(run, result)
+        threshold_view.show(run, result)
     st.html(tables.per_class(result))
     st.caption(
         "**Precision**: when it names the class, how often it is right. **Recall**: how much of "
         "the class it finds. **F1** is high only when both are."
     )
-
-
-def _two_classes(run: Run, result: Evaluation) -> None:
-    curves = result.curves
-    assert curves
-    negative, positive = result.per_class.values()
-    controls, plots = st.columns([1, 2.4], gap="medium", vertical_alignment="center")
-    with controls:
-        st.slider(
-            f"Choose {literal(run.classes[1])} above",
-            *(0.01, 0.99),
-            format="percent",
-            **session.bind("threshold", run.threshold, run.set_threshold, version=run.id),
-        )
-        st.caption(
-            "Lower finds more of it, with more false alarms; the dots show where you are. "
-            "Predictions and exports follow. Choose on validation, and keep test for the last word."
-        )
-        st.markdown(
-            f"ROC area **{curves.roc_auc:.3f}**, average precision "
-            f"**{curves.average_precision:.3f}**"
-        )
-    line, dot = (
-        {"mode": "lines", "line": {"color": "#6C6FF2"}},
-        {"mode": "markers", "marker": {"color": "#D55E00", "size": 11}},
-    )
-    second, plain = {"xaxis": "x2", "yaxis": "y2"}, {"hoverinfo": "x+y"}
-    traces = [
-        {"x": curves.false_alarms, "y": curves.found, **line, **plain},
-        {"x": [1 - negative.recall], "y": [positive.recall], **dot, **plain},
-        {"x": curves.recall, "y": curves.precision, **line, **second, **plain},
-        {"x": [positive.recall], "y": [positive.precision], **dot, **second, **plain},
-    ]
-    axes = {
-        "xaxis": "False alarms (ROC)",
-        "yaxis": "Found",
-        "xaxis2": "Recall",
-        "yaxis2": "Precision",
-    }
-    layout = {
-        name: {"title": {"text": title}, "range": [-0.03, 1.03], "tickformat": ".0%"}
-        for name, title in axes.items()
-    }
-    with plots:
-        chart.show(
-            traces,
-            {**layout, "grid": chart.TWO_PANELS, "showlegend": False},
-            "roc",
-            "ROC and precision-recall curves",
-            260,
-        )

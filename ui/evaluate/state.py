@@ -13,6 +13,8 @@ class EvaluateTab(session.Tab):
 
 SCORED_ON = session.Parameter("on")
 """The name of one of the run's splits, or the id of another dataset."""
+POSITIVE_CLASS = session.Parameter("positive")
+"""Of two classes, the one that must not be missed."""
 _COMPARED = session.Parameter("compare")
 """The id of the chosen run, a colon, and the ids that were picked to compare while it was."""
 
