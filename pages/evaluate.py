@@ -1,7 +1,7 @@
 import streamlit as st
 
 from ui import first_steps, session
-from ui.evaluate import compare_view, map_view, mistakes_view, scores_view
+from ui.evaluate import compare_view, learning_curve_view, map_view, mistakes_view, scores_view
 from ui.evaluate.state import EvaluateTab
 
 runs = session.trained_runs(or_training=True)
@@ -29,6 +29,8 @@ with body:
             mistakes_view.show(run, result)
         case EvaluateTab.WRONG_LABELS:
             mistakes_view.wrong_labels(run)
+        case EvaluateTab.MORE_PICTURES:
+            learning_curve_view.show(run)
         case EvaluateTab.MAP:
             map_view.show(run)
         case EvaluateTab.COMPARE:

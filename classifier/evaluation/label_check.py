@@ -39,15 +39,20 @@ class Judge(NamedTuple):
     input: InputSpec
 
 
+def bases_for(run: Run) -> Judge:
+    """The run's own bases, or for an own CNN the usual one."""
+    bases = run.model.bases or (LARGE,)
+    spec = replace(run.model.input, size=max(base.input_side for base in bases), color="rgb")
+    return Judge([BaseFiles(run.workspace, base) for base in bases], spec)
+
+
 def judge_of(run: Run) -> Judge | None:
     """None if there is no base at hand, so that the run's own features have to serve."""
-    dataset, bases = run.dataset(), run.model.bases or (LARGE,)
-    spec = replace(run.model.input, size=max(base.input_side for base in bases), color="rgb")
-    judge = Judge([BaseFiles(run.workspace, base) for base in bases], spec)
+    dataset, judge = run.dataset(), bases_for(run)
     digests = [image.digest for image in dataset.snapshot.images if image.label]
     is_at_hand = all(
         files.is_ready
-        and len(feature_cache(dataset, files, spec).lacks(digests)) <= _MOST_NEW_FEATURES
+        and len(feature_cache(dataset, files, judge.input).lacks(digests)) <= _MOST_NEW_FEATURES
         for files in judge.bases
     )
     return judge if is_at_hand else None

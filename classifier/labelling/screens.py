@@ -11,7 +11,8 @@ import numpy as np
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import ImageRecord
-from classifier.labelling.suggestions import Suggester, Suggestion, unit_length
+from classifier.labelling.suggestions import Suggester, Suggestion
+from classifier.models.ridge import unit_length
 from classifier.runs.run import runs_on
 
 SCREEN_SIZE = 30

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +18,7 @@ from classifier.models.kinds import design_for
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.features import features
 from classifier.models.pretrained.settings import PretrainedSettings
-from classifier.models.ridge import Ridge
-from classifier.models.scaling import Scaling
+from classifier.models.ridge import Ridge, compact
 
 DEFAULT_PRESET = "fast"
 
@@ -62,8 +60,8 @@ class Suggester:
         prepare_bases(dataset.workspace, model.bases, progress, launcher)
         bases = [BaseFiles(dataset.workspace, base) for base in model.bases]
         digests = [image.digest for image in self._sample]
-        self._features = features(dataset, digests, bases, model.input, progress)
-        self._widths = [base.features for base in model.bases]
+        rows = features(dataset, digests, bases, model.input, progress)
+        self._components = compact(rows, [base.features for base in model.bases], _DIMENSIONS)
 
     def is_current(self) -> bool:
         """False once the dataset has images that it should look at, and hasn't."""
@@ -102,11 +100,6 @@ class Suggester:
         )
         return sorted(found, key=lambda suggestion: -suggestion.confidence)
 
-    @cached_property
-    def _components(self) -> Floats:
-        rows = Scaling.fit(self._features, self._widths, length=1)(self._features)
-        return principal_components(unit_length(rows), _DIMENSIONS)
-
 
 def check_preset(preset: str) -> PretrainedSettings:
     settings = presets.check(preset, {})
@@ -128,19 +121,6 @@ def suggest(dataset: Dataset, preset: str, progress: Progress) -> list[Suggestio
             "folder with a few pictures, beside a folder 'unsorted' with the rest."
         )
     return Suggester(dataset, preset, progress).suggestions()
-
-
-def unit_length(rows: Floats) -> Floats:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
-
-
-def principal_components(rows: Floats, most: int) -> Floats:
-    """Of centred rows. It decomposes whichever of their two products is the smaller."""
-    if len(rows) > rows.shape[1]:
-        return np.asarray(rows @ np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :most], np.float32)
-    variances, vectors = np.linalg.eigh(rows @ rows.T)
-    return np.asarray((vectors * np.sqrt(variances.clip(0)))[:, ::-1][:, :most], np.float32)
 
 
 def _sample_of(dataset: Dataset) -> list[ImageRecord]:

@@ -1,9 +1,12 @@
 """A ridge classifier. It has a closed form, which also gives each image's out-of-fold scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
+from classifier.models.scaling import Scaling
 
 
 class Ridge:
@@ -28,6 +31,23 @@ class Ridge:
         leverage = self._weights * np.vecdot(self._rows @ self._inverse, self._rows)[:, None]
         scores: Floats = (self._rows @ self._kernel - leverage * self._targets) / (1 - leverage)
         return scores
+
+
+def compact(features: Floats, widths: Sequence[int], dimensions: int) -> Floats:
+    """Scaled features as their principal components, the strongest first, for many quick fits."""
+    rows = unit_length(Scaling.fit(features, widths, length=1)(features))
+    # Either product gives the components, so the smaller one is decomposed.
+    if len(rows) > rows.shape[1]:
+        components = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -dimensions:]
+    else:
+        variances, vectors = np.linalg.eigh(rows @ rows.T)
+        components = (vectors * np.sqrt(variances.clip(0)))[:, -dimensions:]
+    return np.ascontiguousarray(components[:, ::-1], np.float32)
+
+
+def unit_length(rows: Floats) -> Floats:
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
 
 
 def _with_bias(rows: Floats) -> Floats:

@@ -52,3 +52,10 @@ def test_every_page_waits_for_the_chosen_run_and_offers_no_other(visit, runs):
         assert "Download the model" not in text_of(app)
         assert not app.metric
         assert not app.button
+
+
+def test_one_button_says_whether_more_pictures_would_help(visit, runs, bases):
+    app = visit("evaluate", tab="more_pictures")
+    press(app, "Would more pictures help?")
+    assert "going from 48 to 96 pictures" in app.subheader[0].value
+    assert "Your own CNN needs more pictures" in text_of(app)

@@ -7,6 +7,7 @@ class EvaluateTab(session.Tab):
     SCORES = "Scores"
     MISTAKES = "Mistakes"
     WRONG_LABELS = "Wrong labels"
+    MORE_PICTURES = "More pictures?"
     MAP = "Map"
     COMPARE = "Compare"
 

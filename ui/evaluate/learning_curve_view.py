@@ -1,0 +1,87 @@
+"""Would more pictures help?"""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from classifier.core import markup
+from classifier.core.text import percent
+from classifier.evaluation.learning_curve import LearningCurve, learning_curve
+from classifier.runs.run import Run
+from ui import session
+from ui.server import lifespan
+from ui.widgets import chart
+from ui.widgets.text import literal
+
+_CLASSES_SHOWN = 10
+
+
+@dataclass
+class _Asked:
+    run_id: str = ""
+
+
+def show(run: Run) -> None:
+    asked = session.state(_Asked)
+    if asked.run_id != run.id:
+        st.write("Learn from fewer and fewer of your pictures, to see if the score still climbs.")
+        st.button(
+            "Would more pictures help?",
+            type="primary",
+            icon=":material/trending_up:",
+            on_click=lambda: setattr(asked, "run_id", run.id),
+        )
+        return
+
+    def measure() -> LearningCurve:
+        with session.progress_bar() as progress:
+            return learning_curve(run, progress, lifespan.dispatcher().local)
+
+    with st.container():
+        curve = session.remembered("learning_curve", (run.id, run.dataset().version), measure)
+    st.subheader(curve.answer, anchor=False)
+    if curve.is_hopeful:
+        st.warning(
+            "A class has only one or two scenes, so these scores are hopeful. Pictures of other "
+            "scenes would help, whatever the curve says.",
+            icon=":material/warning:",
+        )
+    plot, classes = st.columns([1.4, 1], gap="medium")
+    with plot:
+        _chart(curve)
+    with classes:
+        if curve.neediest:
+            names = ", ".join(f"**{literal(each.name)}**" for each in curve.neediest)
+            st.write(f"Most in need of pictures: {names}.")
+        rows = (
+            (each.name, each.images, percent(each.missed_with_half), percent(each.missed))
+            for each in curve.classes[:_CLASSES_SHOWN]
+        )
+        st.html(markup.table(("Class", "Pictures", "Missed, with half", "With all"), rows))
+    if run.model.bases:
+        learner = "a quick classifier on this model's base, so they can differ from its own"
+    else:
+        learner = "a quick classifier on a pretrained base. Your own CNN needs more pictures"
+    st.write(f"The band is the 95% confidence interval. The scores are those of {learner}.")
+
+
+def _chart(curve: LearningCurve) -> None:
+    values, lows, highs = zip(*curve.scores, strict=True)
+    edge: dict[str, object] = {
+        "x": curve.sizes,
+        "mode": "lines",
+        "line": {"width": 0},
+        "hoverinfo": "skip",
+    }
+    line = {"mode": "lines+markers", "line": {"color": "#6C6FF2"}, "hoverinfo": "x+y"}
+    traces: list[dict[str, object]] = [
+        {"y": lows, **edge},
+        {"y": highs, **edge, "fill": "tonexty", "fillcolor": "rgba(108, 111, 242, 0.2)"},
+        {"x": curve.sizes, "y": values, **line},
+    ]
+    layout = {
+        "xaxis": {"title": {"text": "Training pictures"}, "type": "log", "tickvals": curve.sizes},
+        "yaxis": {"title": {"text": "Balanced accuracy"}, "tickformat": ".1~%"},
+        "showlegend": False,
+    }
+    chart.show(traces, layout, "learning_curve", "Accuracy against training pictures", 320)
