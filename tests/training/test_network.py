@@ -106,7 +106,7 @@ def test_a_list_of_layers_can_branch_and_join():
 )
 def test_optimisers_take_the_same_steps_as_those_of_keras(name, reference):
     start, *gradients = np.random.default_rng(0).normal(size=(6, 3, 4)).astype("f")
-    ours, theirs = tf.Variable(start), keras.Variable(start)
+    ours, theirs = keras.Variable(start), keras.Variable(start)
     optimizer, reference = (
         Optimizer([ours], name, weight_decay=0.1),
         reference(),
@@ -120,7 +120,7 @@ def test_optimisers_take_the_same_steps_as_those_of_keras(name, reference):
 def test_muon_steps_along_the_momentum_s_singular_vectors():
     """Newton-Schulz applies a polynomial to each singular value, which an SVD does directly."""
     start, *gradients = np.random.default_rng(0).normal(size=(4, 3, 3, 2, 5)).astype("f")
-    first_layer, inner = tf.Variable(start), tf.Variable(start)
+    first_layer, inner = keras.Variable(start), keras.Variable(start)
     optimizer = Optimizer([first_layer, inner], "muon", weight_decay=0.1)
     expected, velocity = start.astype(float), 0
     for gradient in gradients:

@@ -44,7 +44,7 @@ class CompiledCnn:
         if settings.flip != "none" and settings.safe_flip:
             flip_outputs.build((None, output.kernel.shape[0]))
             self.flip_weights = flip_outputs.weights
-        trainable = [w.value for w in self.graph.variables + self.flip_weights if w.trainable]
+        trainable = [w for w in self.graph.variables + self.flip_weights if w.trainable]
         optimizer = Optimizer(trainable, settings.optimizer, settings.weight_decay)
 
         def step(images: Any, labels: Any, orientations: Any, rate: Any) -> Any:

@@ -45,7 +45,7 @@ class TuningLearner(Learner):
         self._body = keras_base.build(self._base, data.progress)
         self._tail = tail = self._body.tail(settings.fine_tune_stages)
         self._model = model = keras.Model(tail.input, keras_base.with_head(tail.output, head))
-        trainable = [weight.value for weight in model.trainable_weights]
+        trainable = model.trainable_weights
         optimizer = Optimizer(trainable, "adam", weight_decay=0)
         balance = Balance.of(self.training.labels, data.classes, settings)
 
