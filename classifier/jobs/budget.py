@@ -8,6 +8,7 @@ from classifier.core.errors import SettingsError
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.profile import profile_of
 from classifier.jobs.estimates import corrected_estimate
+from classifier.models.cnn.recipes import shift_for
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.kinds import design
 from classifier.models.layers import check_memory
@@ -59,7 +60,8 @@ def fit_to(dataset: Dataset, settings: Settings, minutes: float) -> Settings:
     epoch, budget = epoch_and_budget(chosen)
     epochs = min(max(round(budget / epoch), 1), CnnSettings.knobs()["epochs"].high)
     if budget >= 0.75 * epoch:
-        return chosen.changed({"epochs": epochs})
+        shift = max(chosen.shift, shift_for(epochs)) if chosen.shift else 0
+        return chosen.changed({"epochs": epochs, "shift": shift})
     share = max(round(chosen.training_share * budget / epoch, 3), 0.001)
     return chosen.changed({"epochs": 1, "training_share": share})
 

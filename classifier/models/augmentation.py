@@ -20,8 +20,11 @@ def augment(
     if settings.moves_images:
         warps, orientations = _random_warps(count, size, settings, random)
         source, batch = batch, np.empty_like(batch)
+        # A flip and a shift alone can move whole pixels, which is quicker and blurs nothing.
+        resamples = settings.rotation or settings.zoom or settings.shear
+        method = cv2.INTER_LINEAR if resamples else cv2.INTER_NEAREST
         for image, warp, target in zip(source, warps, batch, strict=True):
-            cv2.warpAffine(image, warp, (size, size), target, borderMode=cv2.BORDER_REPLICATE)
+            cv2.warpAffine(image, warp, (size, size), target, method, cv2.BORDER_REPLICATE)
     if settings.brightness or settings.contrast:
         batch = batch if settings.moves_images else batch.copy()
         limits = np.array([settings.brightness, settings.contrast])

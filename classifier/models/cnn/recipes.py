@@ -8,45 +8,78 @@ from classifier.models.cnn.settings import Block, CnnSettings, Dense
 from classifier.models.recipe import Preset, epochs_for
 
 _THUMBNAIL_SIDE = 48
+_LARGE_SET, _MOST_IMAGES_COUNTED = 10_000, 100_000
 _TINY_IMAGES = 5000
 
 
 def cnn(profile: Profile) -> CnnSettings:
-    # Never enlarge by much: it costs time and adds nothing.
-    size = next((s for s in (128, 96, 64, 48, 32, 28) if s <= 1.1 * profile.side), 24)
-    thumbnails = size <= _THUMBNAIL_SIDE
+    size, is_large = _image_size(profile), profile.images >= _LARGE_SET
     # Whatever the size, the blocks end in a picture of three to six pixels.
-    filters = (24, 48, 96) if thumbnails else (16, 32, 64, 128)
-    blocks = (
-        Block(filters=filters[0], stride=2 if size >= 96 else 1),
-        *(Block(filters=count) for count in filters[1:]),
-        Block(filters=128 if profile.classes <= 30 else 256, pooling="none"),
-    )
-    batch_size = 32 if profile.images >= 200 else 16
-    # More images deserve more steps, but far from in proportion.
-    steps = min(max((20 if thumbnails else 40) * math.sqrt(profile.images), 300), 6000)
-    return CnnSettings(
+    if size > _THUMBNAIL_SIDE:
+        filters, passes = [16, 32, 64, 128], 1280
+    elif is_large:
+        filters, passes = [32, 64, 128], 1000
+    else:
+        filters, passes = [24, 48, 96], 640
+    blocks = [_first_block(filters[0], size), *(Block(filters=count) for count in filters[1:])]
+    if is_large:  # There are enough images to pay for more depth.
+        blocks.insert(-1, Block(filters=filters[-2], pooling="none"))
+    blocks.append(Block(filters=128 if profile.classes <= 30 else 256, pooling="none"))
+    return _fitted(profile, size, blocks, passes)
+
+
+def _image_size(profile: Profile) -> int:
+    """Never enlarged by much: that costs time and adds nothing."""
+    return next((size for size in (128, 96, 64, 48, 32, 28) if size <= 1.1 * profile.side), 24)
+
+
+def _first_block(filters: int, size: int) -> Block:
+    return Block(filters=filters, stride=2 if size >= 96 else 1)
+
+
+def _fitted(profile: Profile, size: int, blocks: list[Block], passes: float) -> CnnSettings:
+    """How the modern networks are trained.
+
+    They see `passes` images times the square root of the number of training images: more images
+    deserve more work, but far from in proportion.
+    """
+    # Larger batches run faster, as long as an epoch keeps a hundred steps or more.
+    batch_sizes = (each for each in (256, 128, 64) if profile.images >= 120 * each)
+    batch_size = next(batch_sizes, 32 if profile.images >= 200 else 16)
+    boost = math.sqrt(max(batch_size / 32, 1))
+    seen = passes * math.sqrt(min(profile.images, _MOST_IMAGES_COUNTED))
+    steps = max(seen / max(batch_size, 32), 300)
+    epochs = epochs_for(steps, profile.images, batch_size, most=100)
+    settings = CnnSettings(
         image_size=size,
         color="grey" if profile.grey else "rgb",
-        blocks=blocks,
-        head_dropout=0.2,
-        epochs=epochs_for(steps, profile.images, batch_size, most=100),
+        blocks=tuple(blocks),
+        epochs=epochs,
         batch_size=batch_size,
         optimizer="muon",
-        learning_rate=3e-3,
-        schedule="cosine",
-        weight_decay=0.1,
-        label_smoothing=0.1,
+        learning_rate=round(3e-3 * boost, 3),
+        weight_decay=round(0.1 / boost, 2),
         precision="bfloat16" if has_bfloat16() else "float32",
         flip="horizontal",
-        # Resampling smears a thumbnail's few details.
-        rotation=0 if thumbnails else 10,
-        zoom=0.05 if thumbnails else 0.2,
-        shift=0.05 if thumbnails else 0.1,
-        brightness=0.2,
         # The rate fades to zero, so the last epoch is a better bet than a lucky earlier one.
         keep="last",
     )
+    if profile.images >= _LARGE_SET:
+        # Each image is seen only a few times, so there is little overfitting to hold back.
+        return settings.changed(
+            {"schedule": "linear", "label_smoothing": 0.2, "shift": shift_for(epochs)}
+        )
+    # Resampling smears a thumbnail's few details.
+    moves = {"zoom": 0.05, "shift": 0.05}
+    if size > _THUMBNAIL_SIDE:
+        moves = {"rotation": 10, "zoom": 0.2, "shift": 0.1}
+    others = {"schedule": "cosine", "label_smoothing": 0.1, "head_dropout": 0.2, "brightness": 0.2}
+    return settings.changed(moves | others)
+
+
+def shift_for(epochs: int) -> float:
+    """The more often an image is seen, the more it has to vary."""
+    return min(max(round(epochs / 125, 2), 0.04), 0.12)
 
 
 def lenet(profile: Profile) -> CnnSettings:
@@ -64,22 +97,24 @@ def lenet(profile: Profile) -> CnnSettings:
 
 
 def vgg(profile: Profile) -> CnnSettings:
-    settings = cnn(profile)
-    size = min(settings.image_size, 64)
+    size = min(_image_size(profile), 64)
     filters = (32, 64, 128) if size <= _THUMBNAIL_SIDE else (16, 32, 64, 128)
     blocks = [Block(filters=count, convolutions=2) for count in filters]
     dense = [Dense(units=256, dropout=0.3)]
-    return settings.changed(
-        {"image_size": size, "blocks": blocks, "head": "flatten", "dense": dense}
-    )
+    return _fitted(profile, size, blocks, passes=1000).changed({"head": "flatten", "dense": dense})
 
 
 def resnet(profile: Profile) -> CnnSettings:
-    settings = cnn(profile)
-    blocks = [settings.blocks[0]]
-    for block in settings.blocks[1:-1]:
-        blocks += [block, Block(filters=block.filters, convolutions=2, skip=True, pooling="none")]
-    return settings.changed({"blocks": blocks})
+    """Pooled convolutions shrink the picture, and a residual block follows the last two."""
+    size = _image_size(profile)
+    blocks = [Block(filters=32)]
+    if size > _THUMBNAIL_SIDE:
+        blocks.insert(0, _first_block(16, size))
+    for filters in (96, 160):
+        residual = Block(filters=filters, convolutions=2, skip=True, pooling="none")
+        blocks += [Block(filters=filters), residual]
+    passes = 85 * min(size, 32) if profile.images >= _LARGE_SET else 1280
+    return _fitted(profile, size, blocks, passes)
 
 
 def tiny(profile: Profile) -> CnnSettings:
