@@ -11,6 +11,7 @@ from classifier.core.errors import DatasetError, StorageError, WorkbenchError
 from classifier.data.importing import create_empty
 from classifier.data.store import bursts
 from classifier.data.store.dataset import list_datasets
+from classifier.exporting.web import looks
 from tests.builders import copy_of, encoded, noise
 
 
@@ -50,6 +51,14 @@ def test_a_project_opens_whole_elsewhere(on_base, workspace, shapes_folder, tmp_
     assert classifier.resume(run, 2).outcome.epochs == second.outcome.epochs + 2
     classifier.edit(run.dataset()).undo()
     assert run.dataset().classes == ["cross", "disc", "frame"]
+
+
+def test_a_class_s_emoji_travels_with_its_project(trained, workspace, tmp_path):
+    run = copy_of(trained, workspace)
+    looks.set_emoji(run, "disc", "🔵")
+    classifier.save_project(run.dataset(), tmp_path / "p.cnnproject")
+    classifier.open_project(tmp_path / "p.cnnproject")
+    assert [looks.read(each).of("disc").emoji for each in classifier.list_runs()] == ["🔵"] * 2
 
 
 def test_runs_on_one_base_store_it_once(bases, shapes, tmp_path):

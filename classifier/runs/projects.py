@@ -25,7 +25,7 @@ from classifier.runs.run import Run, RunFiles, list_runs, runs_on
 # Nothing else is saved or unpacked: no cache, no job, and no path that leaves the folder.
 _MEMBER = re.compile(
     r"dataset/(dataset\.json|contents\.json|images\.pack|undo/\d{1,9}\.json)"
-    r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest)\.json|(events|snapshots)\.jsonl"
+    r"|runs/[0-9a-f]{8}/((run|examples|outcome|manifest|looks)\.json|(events|snapshots)\.jsonl"
     r"|(checkpoint|tuning|weights|head|familiar|scores)\.npz|body-\d\.tflite)",
     re.ASCII,
 )
