@@ -23,6 +23,8 @@ from classifier.data import lookup
 from classifier.data.readings.question import AmbiguousLayoutError
 from classifier.data.sources.opening import typed_path
 from classifier.data.store.dataset import Dataset
+from classifier.exporting.formats import FORMATS
+from classifier.exporting.unfamiliar import UnfamiliarCheck
 from classifier.exporting.web import library
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
@@ -163,7 +165,10 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
 
 def _export(arguments: Namespace, progress: Progress) -> Output:
     export = api.export(arguments.run, arguments.format, arguments.out, progress=progress)
-    return export.summary(), printable(f"Wrote {export.folder}. {export.check.describe()}")
+    lines = [f"Wrote {export.folder}. {export.check.describe()}"]
+    if FORMATS[export.format].unfamiliar:
+        lines.append(UnfamiliarCheck.of(export.run).disclosure())
+    return export.summary(), "\n".join(map(printable, lines))
 
 
 def _code(arguments: Namespace, progress: Progress) -> Output:
