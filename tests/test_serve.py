@@ -13,6 +13,8 @@ import classifier
 from benchmarks.harness import COMMAND
 from classifier.cli.model_server import MAX_UPLOAD_MB
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def serving(run, *flags):
