@@ -45,7 +45,6 @@ export class Webcam {
       this.devices.replaceChildren(...cameras.map((each) => new Option(each.label, each.deviceId)));
       this.devices.value = track.getSettings().deviceId;
     } catch (error) {
-      this.devices.replaceChildren();
       return attempt === this.attempt && this.fail(error.name);
     }
     this.onProblem("");
@@ -54,6 +53,7 @@ export class Webcam {
   }
 
   fail(problem) {
+    this.devices.replaceChildren(); // The chosen one may be gone, so the next start takes any.
     this.stop();
     this.onProblem(PROBLEMS[problem] ?? PROBLEMS.other);
   }

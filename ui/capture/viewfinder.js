@@ -14,7 +14,10 @@ export class Viewfinder {
       this.overlay.hidden = true;
       onChange();
     };
-    this.webcam = new Webcam(onCamera, (problem) => this.say(problem && `${problem} ${otherwise}`));
+    this.webcam = new Webcam(onCamera, (problem) => {
+      this.problem = problem && `${problem} ${otherwise}`;
+      this.say("");
+    });
     this.pad = new Pad({ onChange });
     const { video } = this.webcam;
     this.overlay = create("img", { hidden: true, alt: "Heatmap" });
@@ -38,6 +41,7 @@ export class Viewfinder {
   choose(isDrawing) {
     this.isDrawing = isDrawing;
     sessionStorage.setItem(CHOICE, isDrawing);
+    this.problem = "";
     this.say("");
     this.webcam.stop();
     this.paint();
@@ -60,7 +64,9 @@ export class Viewfinder {
     this.pad.clear();
   }
 
-  say(text) {
+  // The camera's problem stays until it is solved, though a burst is saved meanwhile.
+  say(news) {
+    const text = news || this.problem || "";
     Object.assign(this.message, { textContent: text, hidden: !text });
   }
 
