@@ -122,6 +122,7 @@ def kinds(run):
     return [advice.kind for advice in read_curves(run)]
 
 
+@pytest.mark.slow
 def test_advice_on_runs_made_to_show_each_fault(poor, trained, tmp_path):
     assert kinds(trained) == []  # With 24 validation images, it is not praised.
     static = classifier.load_dataset(write(tmp_path / "static", in_folders("a", "b", count=130)))
@@ -167,6 +168,7 @@ def test_out_of_fold_scores_are_those_of_real_refits():
 
 
 @pytest.mark.parametrize("kind", ["own", "base"])
+@pytest.mark.slow
 def test_flipped_labels_come_first_and_the_map_separates_classes(kind, trained, workspace, request):
     source = trained if kind == "own" else request.getfixturevalue("on_base")["mobilenet-v3-large"]
     run = copy_of(source, workspace)
@@ -201,6 +203,7 @@ def patched(random, marked, side=96):
     ],
     ids=["average", "flatten", "mobilenet", "transformer"],
 )
+@pytest.mark.slow
 def test_the_heatmap_finds_the_deciding_patch_and_needs_the_weights(
     preset, changes, tmp_path, request
 ):

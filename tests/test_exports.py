@@ -231,6 +231,7 @@ EVERYTHING = {
 
 
 @pytest.mark.parametrize(("preset", "changes"), [("cnn", EVERYTHING), ("tiny", {})])
+@pytest.mark.slow
 def test_the_script_trains_the_same_network(preset, changes, tmp_path, monkeypatch):
     folder = write_shapes(tmp_path / "two", ("cross", "disc"), train=10, test=0) / "train"
     settings = presets.resolve(preset, classifier.load_dataset(folder), changes)

@@ -94,6 +94,7 @@ def test_a_run_that_ignores_a_rare_class_is_exposed_and_not_praised(rare):
         assert "no better than guessing" in subprocess.check_output([*COMMAND, *command], text=True)
 
 
+@pytest.mark.slow
 def test_a_threshold_and_a_continuation_are_never_hidden(tmp_path):
     random = np.random.default_rng(0)
     files = {

@@ -7,6 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 import classifier
@@ -110,12 +111,13 @@ def npm_file(request):
 
     def npm_file(package, path):
         folder = request.config.cache.mkdir(package.replace("/", "-"))
-        if not (file := folder / "package" / path).exists():
-            command = ["npm", "pack", "--silent", package]
-            if not shutil.which("npm") or subprocess.run(command, cwd=folder).returncode:
-                pytest.skip(f"{package} can't be fetched with npm")
-            with tarfile.open(next(folder.glob("*.tgz"))) as archive:
-                archive.extract(f"package/{path}", folder, filter="data")
+        with FileLock(folder / "lock"):  # The other test process may want it too.
+            if not (file := folder / "package" / path).exists():
+                command = ["npm", "pack", "--silent", package]
+                if not shutil.which("npm") or subprocess.run(command, cwd=folder).returncode:
+                    pytest.skip(f"{package} can't be fetched with npm")
+                with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+                    archive.extract(f"package/{path}", folder, filter="data")
         return file
 
     return npm_file

@@ -110,6 +110,7 @@ def test_a_large_photo_is_not_decoded_again_after_import(tmp_path):
     assert np.array_equal(cached, images.to_pixels(images.decode(photo).picture, SPEC))
 
 
+@pytest.mark.slow
 def test_the_bundled_sample():
     assert SAMPLES["fashion-mnist"].path.stat().st_size <= 5_000_000
     sample = classifier.load_dataset("fashion-mnist")

@@ -13,6 +13,7 @@ def candidates_of(fingerprints):
     return find_candidates([IMAGE] * len(fingerprints), list(fingerprints), no_progress)
 
 
+@pytest.mark.slow
 def test_a_mirrored_copy_is_proposed_in_a_set_of_any_size():
     for size in (*range(2, 40), 512, 513, 2000):
         fingerprints = np.random.default_rng(size).integers(0, 256, (size, 32, 32, 3), np.uint8)

@@ -232,6 +232,7 @@ def test_adding_images_finds_their_copies_and_keeps_the_others(tmp_path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_a_sample_opens_with_no_findings(name):
     assert classifier.check(classifier.load_dataset(name)) == []
 

@@ -312,6 +312,7 @@ TITLES = st.sampled_from(["label", "split", "is_valid", "kind", ""])
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
 @given(st.lists(PATHS, min_size=1, max_size=20, unique=True), st.data())
+@pytest.mark.slow
 def test_every_reading_of_any_tree_accounts_for_each_file_once(paths, data):
     rows = st.lists(st.tuples(st.sampled_from(paths), CELLS, CELLS).map(list), min_size=1)
     table = st.builds(lambda a, b, body: [["file", a, b], *body], TITLES, TITLES, rows)

@@ -77,6 +77,7 @@ def deep_zip(path):
         (many_classes, "the limit is 1,000"),
     ],
 )
+@pytest.mark.slow
 def test_an_archive_over_a_limit(make, message, tmp_path):
     make(tmp_path / "data.zip")
     result = capped("check", tmp_path / "data.zip")

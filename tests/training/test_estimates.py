@@ -28,6 +28,7 @@ def test_the_estimate_takes_on_the_speed_of_an_earlier_run(trained, workspace):
     assert corrected_estimate(run.dataset(), longer).epochs == pytest.approx(30 * 96 / 48)
 
 
+@pytest.mark.slow
 def test_more_time_buys_a_larger_network_and_more_epochs():
     sample = classifier.load_dataset("fashion-mnist")
     settings, budgets = presets.resolve("cnn", sample, {}), (0.2, 1, 5, 60)

@@ -102,10 +102,10 @@ def test_training_a_head_never_loads_tensorflow(bases, shapes):
 @pytest.mark.parametrize("hidden", [0, 7])
 def test_the_head_takes_the_steps_that_keras_would(hidden):
     random = np.random.default_rng(0)
-    rows, labels = random.normal(size=(20, 6)).astype("f"), np.arange(20, dtype=np.int32) % 3
+    rows, labels = random.normal(size=(21, 6)).astype("f"), np.arange(21, dtype=np.int32) % 3
     settings = PretrainedSettings(hidden_units=hidden, regularisation=2, label_smoothing=0.1)
     learner = HeadFitter(rows, labels, [6], 3, settings)
-    penalty = {"kernel_regularizer": keras.regularizers.L2(2 / 20 / 2)}
+    penalty = {"kernel_regularizer": keras.regularizers.L2(2 / 21 / 2)}
     layers = [keras.layers.Dense(hidden or 1, "relu", **penalty), keras.layers.Dense(3, **penalty)]
     model = keras.Sequential([keras.Input((6,)), *(layers if hidden else layers[1:])])
     model.set_weights(learner.weights)
