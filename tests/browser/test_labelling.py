@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import press
+from benchmarks.harness import press, settle
 from benchmarks.labelling import Person
 from classifier.labelling import screens
 from tests.test_labelling import accept_rightly, kind_of, unsorted
@@ -61,3 +61,28 @@ def test_a_tap_fixes_a_picture_and_skipped_ones_come_back(page, tmp_path):
     press(page, "Show them again")
     expect(tiles).to_have_count(1)
     assert labels(dataset) == {"cross": 13, "disc": 9, "frame": 12, "ring": 1}
+
+
+def test_a_lasso_on_the_map_picks_a_screen(page, tmp_path):
+    dataset = unsorted(tmp_path, 36)
+    page.goto("/explore")
+    press(page, "Map")
+    expect(page.locator(".ln-legend")).to_be_visible()
+    settle(page)
+    box = page.locator(".lb-lasso canvas").bounding_box()
+    left, middle = box["x"], box["x"] + box["width"] / 2
+    top, bottom = box["y"] + 2, box["y"] + box["height"] - 2
+    page.mouse.move(middle, top)
+    page.mouse.down()
+    for corner in ((middle, bottom), (left, bottom), (left, top)):
+        page.mouse.move(*corner, steps=3)
+    page.mouse.up()
+    expect(page.get_by_text("From the map")).to_be_visible()
+    picked = page.locator(".lb-pick").count()
+    assert 0 < picked < 36
+    page.get_by_label("New class").fill("west")
+    press(page, "Accept")
+    expect(page.locator(".ln-legend")).to_contain_text("west")
+    assert labels(dataset) == {"west": picked}
+    press(page, "Back to suggestions")
+    expect(page.get_by_text(f"{36 - picked} pictures to go")).to_be_visible()

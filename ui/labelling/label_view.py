@@ -15,6 +15,7 @@ from classifier.labelling.screens import Screen, Screens
 from classifier.labelling.suggestions import DEFAULT_PRESET, Suggester
 from ui import session
 from ui.browser import modules
+from ui.labelling import lasso_view
 from ui.server import lifespan, links
 from ui.widgets import errors
 
@@ -25,6 +26,7 @@ class _Labelling:
     screens: Screens | None = None
     skipped: dict[int, int] = field(default_factory=dict)
     """By image id, the dataset's number of edits when it was skipped. An undo brings it back."""
+    is_on_map: bool = False
     lassoed: set[int] = field(default_factory=set)
     answers: int = 0
     """The browser waits for this to change after each thing that it asks for."""
@@ -43,7 +45,7 @@ def show(dataset: Dataset) -> None:
         return
     state = session.state(_Labelling)
     if state.dataset_id != dataset.id:
-        state.dataset_id, state.screens, state.skipped, state.lassoed = dataset.id, None, {}, set()
+        vars(state).update(vars(_Labelling(dataset.id)))
     # The container is always there, so that the pictures below keep their place in the page.
     with st.container(key="looking"):
         if not (state.screens and state.screens.suggester.is_current()):
@@ -55,8 +57,14 @@ def show(dataset: Dataset) -> None:
                 return
     edits = dataset.contents.edits
     state.skipped = {number: edit for number, edit in state.skipped.items() if edit <= edits}
-    if screen := state.screens.of(state.lassoed) or state.screens.next(state.skipped):
-        _mount(dataset, screen, state)
+    suggester = state.screens.suggester
+    has_map = len(suggester.images) >= lasso_view.FEWEST_IMAGES
+    if screen := state.screens.of(state.lassoed):
+        _mount(dataset, screen, state, has_map)
+    elif state.is_on_map and has_map:
+        _map(suggester, state)
+    elif screen := state.screens.next(state.skipped):
+        _mount(dataset, screen, state, has_map)
     else:
         _only_skipped(dataset, state)
 
@@ -64,6 +72,13 @@ def show(dataset: Dataset) -> None:
 def _look_at(dataset: Dataset) -> Screens:
     with session.progress_bar() as progress:
         return Screens(Suggester(dataset, DEFAULT_PRESET, progress, lifespan.dispatcher().local))
+
+
+def _map(suggester: Suggester, state: _Labelling) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Draw a loop** around pictures that belong together.", width="stretch")
+        st.button("Back to suggestions", on_click=lambda: setattr(state, "is_on_map", False))
+    lasso_view.show(suggester, lambda numbers: setattr(state, "lassoed", set(numbers)))
 
 
 def _only_skipped(dataset: Dataset, state: _Labelling) -> None:
@@ -74,10 +89,10 @@ def _only_skipped(dataset: Dataset, state: _Labelling) -> None:
         st.button("Exclude them", on_click=errors.callback(lambda: Editor(dataset).exclude(left)))
 
 
-def _mount(dataset: Dataset, screen: Screen, state: _Labelling) -> None:
+def _mount(dataset: Dataset, screen: Screen, state: _Labelling, has_map: bool) -> None:
     key, version = f"label_{dataset.id}", dataset.version
     data = {
-        "version": f"{hash(version)}/{state.answers}",
+        "version": f"{hash(version)}/{state.answers}/{screen.kind}",
         "kind": screen.kind,
         "label": screen.label,
         "classes": screens.classes_in_order(dataset),
@@ -90,6 +105,7 @@ def _mount(dataset: Dataset, screen: Screen, state: _Labelling) -> None:
             for image in screen.images
         ],
         "left": len(dataset.images(None)),
+        "hasMap": has_map,
         "canUndo": Editor(dataset).can_undo,
     }
 
@@ -107,6 +123,7 @@ def _mount(dataset: Dataset, screen: Screen, state: _Labelling) -> None:
         data,
         key,
         on_accept_change=on("accept", lambda choices: _accept(dataset, state, choices)),
+        on_map_change=on("map", lambda _: setattr(state, "is_on_map", True)),
         on_undo_change=on("undo", lambda _: _undo(dataset, version)),
     )
 

@@ -14,7 +14,9 @@ export default class Labelling {
     this.whole = create("select", { className: "wb-button", ariaLabel: "The class of this screen" });
     this.whole.onchange = () => this.assign(this.whole.value);
     this.hint = div("lb-hint");
-    this.head = div("lb-head", create("label", { className: "wb-headline" }, this.question, this.whole, "?"), this.hint);
+    this.toMap = button("Map", () => this.ask("map", true), { title: "Pick pictures with a lasso" });
+    const headline = create("label", { className: "wb-headline" }, this.question, this.whole, "?");
+    this.head = div("lb-head", headline, this.hint, this.toMap);
     this.stage = div("lb-stage");
 
     this.prompt = div("lb-prompt");
@@ -137,6 +139,7 @@ export default class Labelling {
         return key;
       }),
     );
+    this.toMap.hidden = !data.hasMap;
     this.undo.disabled = !data.canUndo;
     const accepted = sheet.choices.filter(([, label]) => label !== SKIP).length;
     this.accepting.textContent = sheet.label ? `Accept ${accepted}` : "Accept";

@@ -60,25 +60,30 @@ def send_snapshots(request: Request, workspace: Workspace, body: bytes) -> Respo
     return json_response(answer)
 
 
+def sprite_sheet(dataset: Dataset, digests: Sequence[str]) -> str:
+    """The address of one square JPEG, with all these pictures in its rows."""
+
+    def sprite(digest: str) -> Image.Image:
+        picture = dataset.pack.picture(dataset.snapshot.by_digest[digest])
+        return ImageOps.fit(picture, (_SPRITE_SIDE, _SPRITE_SIDE), Image.Resampling.BILINEAR)
+
+    across = ceil(sqrt(len(digests)))
+    sheet = Image.new("RGB", (across * _SPRITE_SIDE, across * _SPRITE_SIDE))
+    for number, picture in enumerate(map_in_threads(sprite, digests)):
+        row, column = divmod(number, across)
+        sheet.paste(picture, (column * _SPRITE_SIDE, row * _SPRITE_SIDE))
+    sheet.save(content := io.BytesIO(), "JPEG", quality=80)
+    return markup.data_address(content.getvalue())
+
+
 @dataclass(frozen=True)
 class PictureMap:
     places: Sequence[Place]
     sprites: str
-    """All their pictures, small, in the rows of one square JPEG."""
 
     @classmethod
     def of(cls, places: Sequence[Place], dataset: Dataset) -> "PictureMap":
-        def sprite(place: Place) -> Image.Image:
-            picture = dataset.pack.picture(dataset.snapshot.by_digest[place.example.digest])
-            return ImageOps.fit(picture, (_SPRITE_SIDE, _SPRITE_SIDE), Image.Resampling.BILINEAR)
-
-        across = ceil(sqrt(len(places)))
-        sheet = Image.new("RGB", (across * _SPRITE_SIDE, across * _SPRITE_SIDE))
-        for number, picture in enumerate(map_in_threads(sprite, places)):
-            row, column = divmod(number, across)
-            sheet.paste(picture, (column * _SPRITE_SIDE, row * _SPRITE_SIDE))
-        sheet.save(content := io.BytesIO(), "JPEG", quality=80)
-        return cls(places, markup.data_address(content.getvalue()))
+        return cls(places, sprite_sheet(dataset, [place.example.digest for place in places]))
 
     def show(self, run: Run, dataset: Dataset) -> None:
         data = {
