@@ -14,7 +14,8 @@ from classifier.inference.walk.close_ups import close_up
 from classifier.inference.walk.network import OpenNetwork, network_named, open_network
 from classifier.inference.walk.overview import overview
 from classifier.inference.walk.patches import strongest_patches
-from classifier.models.cnn.settings import Activation
+from classifier.models.cnn.layers import lay_out
+from classifier.models.cnn.settings import Activation, CnnSettings
 from classifier.models.layers import Architecture
 from tests.builders import copy_of
 
@@ -84,6 +85,14 @@ def pixels():
 def test_every_layer_gives_what_keras_does(activation, head, pixels):
     architecture = every_layer(activation, head)
     graph, weights = in_keras(architecture)
+    assert_same_as_keras(opened(architecture, weights), architecture, graph, pixels)
+
+
+def test_a_wide_layer_gives_what_keras_does(pixels):
+    blocks = [{"filters": 128, "stride": 2, "convolutions": 2, "skip": True}]
+    architecture = lay_out(CnnSettings(blocks=blocks), pixels.shape, 3)
+    graph, weights = in_keras(architecture)
+    graph, weights = in_keras(architecture, [weight / 10 for weight in weights])
     assert_same_as_keras(opened(architecture, weights), architecture, graph, pixels)
 
 
@@ -175,6 +184,7 @@ def test_the_patches_are_those_that_excite_a_filter_most(trained, workspace):
 
 def test_a_run_whose_dataset_is_gone_has_no_patches(trained, workspace):
     run = copy_of(trained, workspace)
+    assert strongest_patches(open_network(Predictor.of(run)), 1, 0)[0]
     run.dataset().delete()
     assert strongest_patches(open_network(Predictor.of(run)), 1, 0) == ([], 0)
 

@@ -43,7 +43,7 @@ export class Wires {
       const [y1, y2] = [a.y + a.height * 0.7, b.y + b.height * 0.3];
       return `M${a.x},${y1}C${a.x - 14},${y1} ${b.x - 14},${y2} ${b.x},${y2}`;
     }
-    const [x1, x2, top] = [a.x + a.width * 0.7, b.x + b.width * 0.3, Math.min(a.y, b.y) - 15];
+    const [x1, x2, top] = [a.x + a.width * 0.7, b.x + b.width * 0.3, Math.min(a.y, b.y) - 13];
     return `M${x1},${a.y}C${x1},${top} ${x2},${top} ${x2},${b.y}`;
   }
 

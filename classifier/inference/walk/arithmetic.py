@@ -15,6 +15,7 @@ from classifier.models.layers import Layer
 
 _BATCH_NORM_EPSILON = 1e-3
 _LEAKY_SLOPE = 0.2
+_NARROW_KERNEL_ROW = 16_384
 # NumPy has no error function, so GELU reads it from a table.
 _GELU_INPUTS = np.linspace(-6, 6, 4801)
 _GELU_GATES = np.array([(1 + math.erf(x / math.sqrt(2))) / 2 for x in _GELU_INPUTS])
@@ -96,11 +97,14 @@ def convolve(maps: Floats, kernel: Floats, layer: Layer) -> Floats:
     padded = np.pad(maps, ((0, 0), border, border, (0, 0)))
     windows = sliding_window_view(padded, (size, size), axis=(1, 2))[:, ::stride, ::stride]
     windows = np.moveaxis(windows, 3, -1)
-    # One row of the kernel at a time, since a copy of all the windows can take gigabytes.
-    total: Floats = np.tensordot(windows[..., 0, :, :], kernel[0], axes=2)
-    for row in range(1, size):
-        total += np.tensordot(windows[..., row, :, :], kernel[row], axes=2)
-    return total
+    places, filters = windows.shape[:3], kernel.shape[-1]
+    # For a narrow layer, a product for each row of the map is as fast as one large product. BLAS
+    # starts no threads for those, which would take the cores from a run that is training.
+    stack = places if kernel[0].size <= _NARROW_KERNEL_ROW else (math.prod(places),)
+    total = np.zeros((*stack, filters), np.float32)
+    for row in range(size):  # A copy of all the windows at once can take gigabytes.
+        total += windows[..., row, :, :].reshape(*stack, -1) @ kernel[row].reshape(-1, filters)
+    return total.reshape(*places, filters)
 
 
 def _pooling_windows(maps: Floats, size: int) -> list[Floats]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
+from classifier.data.store.dataset import find_dataset
 from classifier.inference.walk.close_ups import checked_step
 from classifier.inference.walk.network import OpenNetwork
 
@@ -55,9 +56,15 @@ def strongest_patches(network: OpenNetwork, position: int, channel: int) -> tupl
     return patches, len(search.images)
 
 
+def _key(network: OpenNetwork) -> tuple[str, bool]:
+    """A deleted dataset's images must not be shown from the cache."""
+    run = network.predictor.run
+    return network.predictor.version, bool(run and find_dataset(run.workspace, run.info.dataset_id))
+
+
 @cached(
     LRUCache(_CACHE_BYTES, lambda search: search.size),
-    key=lambda network: network.predictor.version,
+    key=_key,
     condition=threading.Condition(),
 )
 def _search(network: OpenNetwork) -> _Search:
