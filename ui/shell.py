@@ -9,7 +9,8 @@ from ui import session
 from ui.server import access
 from ui.widgets import errors
 
-_SHEETS = (ASSETS / "markup.css", *sorted(Path(__file__).parent.glob("**/*.css")))
+_UI = Path(__file__).parent
+_SHEETS = (ASSETS / "markup.css", _UI / "style.css", *sorted(_UI.glob("*/*.css")))
 _STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"
 _SCRIPTS = (Path(__file__).with_name(name) for name in ("clicks.js", "history.js"))
 _SCRIPT = f"<script>{''.join(script.read_text('utf-8') for script in _SCRIPTS)}</script>"

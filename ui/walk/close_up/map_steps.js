@@ -110,7 +110,7 @@ export function curve({ step, view, cursor }) {
 export function add({ view: { inputs, output }, cursor }) {
   const maps = [...inputs, output];
   const peak = peakOf(...maps.map(({ data }) => data));
-  const names = [...inputs.map((_, i) => `Input ${i + 1}`), "Sum"];
+  const names = ["Main path", "Skip connection", "Sum"];
   const chips = maps.map(() => chip(0, 1));
   cursor.follow((cell) => {
     for (const [i, map] of maps.entries()) fill(chips[i], valueAt(map, cell), peak);
