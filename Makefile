@@ -1,7 +1,7 @@
 PYTHON ?= python3
 # The folder with the archives that docs/performance.md lists.
 DATA ?= ../shared/data
-BENCHMARKS ?= responsiveness live overhead scale training pretrained honesty exporting serving classroom survey
+BENCHMARKS ?= responsiveness live walk overhead scale training pretrained honesty exporting serving classroom survey
 BIN := .venv/bin
 
 .PHONY: run test quick dev lock lint bench
@@ -17,6 +17,7 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 lint --error-on-warnings
 
 # Each benchmark runs even if one before it misses a target.
 bench: dev
