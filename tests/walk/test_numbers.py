@@ -19,6 +19,8 @@ from classifier.models.cnn.settings import Activation, CnnSettings
 from classifier.models.layers import Architecture
 from tests.builders import copy_of
 
+pytestmark = pytest.mark.slow
+
 RANDOM = np.random.default_rng(0)
 
 

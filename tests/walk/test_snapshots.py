@@ -12,6 +12,8 @@ from classifier.runs import snapshots
 from classifier.training import snapshot_taker
 from tests.builders import QUICK, copy_of, train_here
 
+pytestmark = pytest.mark.slow
+
 
 def test_they_run_from_the_untrained_network_to_the_last_epoch(trained):
     found, _ = snapshots.read(trained.files.snapshots)
