@@ -76,9 +76,15 @@ def test_a_lesson_from_handing_out_to_ending_with_students_kept_apart(visit, sha
     [home] = workspace.guests()
     [run] = classifier.list_runs(workspace=home)
     ben = visit(f"/join/{secrets.code.lower()}")
-    for address in (picture, report, f"api/runs/{run.id}/curves.csv"):
+    example = f"walk/examples/{run.examples.all[0].digest}.png"
+    of_run = ("curves.csv", "snapshots", "walk/patches?step=1&channel=0", example)
+    for address in (picture, report, *(f"api/runs/{run.id}/{path}" for path in of_run)):
         statuses = [page.request.get(f"/{address}").status for page in (ann, ben, teacher)]
         assert statuses == [200, 404, 404]
+    posted = {"data": ann.request.get(f"/{picture}").body(), "headers": {"X-Workbench": "1"}}
+    for path in ("overview", "close-up?step=1&channel=0", "heatmap?label=0"):
+        address = f"/api/runs/{run.id}/walk/{path}"
+        assert [page.request.post(address, **posted).status for page in (ann, ben)] == [200, 400]
     [exam] = list_datasets(workspace.exams)
     handout = classifier.load_dataset(run.info.dataset_id, workspace=home)
     for dataset in (shapes, exam, handout):
