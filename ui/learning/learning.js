@@ -114,10 +114,13 @@ export default class Learning {
       this.moment,
     );
     const answers = div("ln-answers", this.score, div("ln-dozen", ...this.pictures.map(({ element }) => element)));
-    if (this.filters.length) answers.append(div("ln-filters", div("ln-title", "First filters"), ...this.filters));
+    const filters = div("ln-first", div("ln-title", "First filters"), div("ln-filters", ...this.filters));
     const map = create("div", { className: "ln-pulled" }, this.map.element);
     const title = create("div", { className: "ln-title", title: MAP_HELP }, "Each image moves towards its guess");
-    this.element.replaceChildren(this.replay, div("ln-panels", answers, div("ln-beside", title, map)));
+    this.element.replaceChildren(
+      this.replay,
+      div("ln-panels", answers, this.filters.length ? filters : null, div("ln-beside", title, map)),
+    );
   }
 
   guessFor(number) {
@@ -135,7 +138,7 @@ export default class Learning {
       element.classList.toggle("ln-right", isRight(number));
     }
     const right = this.pictures.filter(({ number }) => isRight(number)).length;
-    this.score.textContent = `Its guesses on validation images: ${right} of ${this.pictures.length} right`;
+    this.score.textContent = `Guesses on validation: ${right} of ${this.pictures.length} right`;
     for (const [i, canvas] of this.filters.entries()) paintFilter(canvas, filters[i]);
     const placeOf = (number) =>
       this.scatter[number].map((offset, axis) => {

@@ -22,7 +22,7 @@ def show(run: Run, history: History) -> None:
     reached = max((point.epoch for point in history.points), default=planned)
     description = "Accuracy and loss by epoch, for training and validation"
     axes = layout(planned if run.is_active else reached)
-    chart.show(traces, axes, name_of(run), description, 245, links.curves_url(run))
+    chart.show(traces, axes, name_of(run), description, 235, links.curves_url(run))
 
 
 def name_of(run: Run) -> str:
