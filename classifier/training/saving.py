@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 
@@ -70,5 +70,12 @@ def score(
         threshold=threshold,
         scores=run.examples.scores(run.classes, scores, threshold),
         saved=datetime.now(UTC),
-        versions={name: version(name) for name in _LIBRARIES},
+        versions={name: _version(name) for name in _LIBRARIES},
     ).write(files.manifest)
+
+
+def _version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:  # TensorFlow's smaller build goes by another name.
+        return version(f"{library}-cpu")
