@@ -105,6 +105,8 @@ def trained(shapes_folder, tmp_path_factory):
 @pytest.fixture(scope="session")
 def fetched_bases(request, tmp_path_factory):
     """A copy of the bases that pytest's cache keeps converted, since tests may damage them."""
+    if request.config.getoption("quick"):  # A test has asked for it in mid-run.
+        pytest.skip("it needs the bases, so it is not quick")
     home = Workspace(request.config.cache.mkdir("bases"))
     try:
         classifier.fetch_bases(workspace=home)

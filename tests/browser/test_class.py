@@ -124,6 +124,6 @@ def test_the_count_of_students_refreshes_and_a_refused_upload_says_why(visit, wo
     ann = visit(f"/join/{secrets.code}")
     expect(teacher.get_by_text("1 student so far")).to_be_visible()
     archive = {"name": "big.zip", "mimeType": "application/zip", "buffer": bytes(2 * 2**20)}
-    ann.locator("input[type=file]").first.set_input_files(archive)
+    ann.get_by_test_id("stFileUploaderDropzoneInput").first.set_input_files(archive)
     reason = ann.get_by_role("alert").filter(has_text="or smaller")
     assert reason.bounding_box()["width"] > 100  # Streamlit shrinks it to one pixel.

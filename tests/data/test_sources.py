@@ -1,6 +1,7 @@
 import io
 import shutil
 import stat
+import sys
 import tarfile
 import unicodedata
 import zipfile
@@ -157,6 +158,7 @@ def test_links_in_archives_are_refused(tmp_path):
             classifier.inspect(tmp_path / name)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes an administrator")
 def test_links_in_a_folder_are_followed_but_not_in_circles(tmp_path):
     folder = write(tmp_path / "pets", in_folders("cat"))
     (folder / "dog").symlink_to(write(tmp_path / "elsewhere", ["1.png", "2.png"]))

@@ -51,7 +51,16 @@ def test_locking_again_changes_nothing(tmp_path):
 @pytest.mark.parametrize("python", run.SUPPORTED)
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_every_locked_package_has_a_wheel(system, python):
-    words = ("pip", "compile", "-q", "--only-binary", ":all:", "--python-version", python)
+    words = (
+        "pip",
+        "compile",
+        "-q",
+        "--no-deps",
+        "--only-binary",
+        ":all:",
+        "--python-version",
+        python,
+    )
     # The developers' ONNX Runtime needs a later macOS than the app does.
     for name, macos in (("requirements.txt", "13.0"), ("requirements-dev.txt", "14.0")):
         uv(*words, "--python-platform", system, name, MACOSX_DEPLOYMENT_TARGET=macos)
