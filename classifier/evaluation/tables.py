@@ -25,7 +25,6 @@ def confusion(result: Evaluation, wanted: Sequence[str] = ()) -> Html:
     counts, names = result.confusion, result.classes
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = np.sort(np.lexsort((-mistakes, ~np.isin(names, wanted)))[:MOST_CLASSES])
-    others = [np.delete(counts, shown, axis=1).sum(axis=1)] * (len(names) > len(shown))
 
     def cell(real: int, predicted: int) -> Html:
         if not (images := counts[real, predicted]):
@@ -43,28 +42,21 @@ def confusion(result: Evaluation, wanted: Sequence[str] = ()) -> Html:
         )
 
     corner = tag("th", "Real ↓", tag("br"), "Predicted →", cls="wb-note")
-    header = (tag("th", tag("div", names[n], title=names[n]), cls="wb-turned") for n in shown)
-    rows = (
-        tag(
-            "tr",
-            tag("th", tag("div", names[r], title=names[r])),
-            *(cell(r, p) for p in shown),
-            *(tag("td", rest[r] or "·") for rest in others),
-        )
-        for r in shown
+    titles = [names[number] for number in shown]
+    rows = [[cell(real, predicted) for predicted in shown] for real in shown]
+    caption = ""
+    if len(names) > len(shown):
+        caption = f"{MOST_CLASSES} of {len(names)} classes, the most confused by default"
+        titles.append("the others")
+        elsewhere = np.delete(counts, shown, axis=1).sum(axis=1)
+        for real, row in zip(shown, rows, strict=True):
+            row.append(tag("td", elsewhere[real] or "·"))
+    header = (tag("th", tag("div", title, title=title), cls="wb-turned") for title in titles)
+    body = (
+        tag("tr", tag("th", tag("div", names[real], title=names[real])), *row)
+        for real, row in zip(shown, rows, strict=True)
     )
-    note = f"{MOST_CLASSES} of {len(names)} classes, the most confused by default" * len(others)
-    matrix = tag(
-        "table",
-        tag("caption", note),
-        tag(
-            "tr",
-            corner,
-            *header,
-            *(tag("th", tag("div", "the others"), cls="wb-turned") for _ in others),
-        ),
-        *rows,
-    )
+    matrix = tag("table", tag("caption", caption), tag("tr", corner, *header), *body)
     return tag("div", matrix, cls="wb-confusion")
 
 
