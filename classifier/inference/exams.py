@@ -17,7 +17,7 @@ from classifier.runs.run import Run
 OwnSplit = Literal["validation", "test"]
 
 _MEANINGS = {
-    "validation": "These images chose the model and set its confidence, so the score is hopeful.",
+    "validation": "These images also chose and calibrated the model, so the score runs a bit high.",
     "test": "These images played no part in training or in choosing the model.",
 }
 

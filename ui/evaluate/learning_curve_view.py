@@ -42,7 +42,7 @@ def show(run: Run) -> None:
     st.subheader(curve.answer, anchor=False)
     if curve.is_hopeful:
         st.warning(
-            "A class has only one or two scenes, so these scores are hopeful. Pictures of other "
+            "A class has only one or two scenes, so these scores run high. Pictures of other "
             "scenes would help, whatever the curve says.",
             icon=":material/warning:",
         )

@@ -27,7 +27,7 @@ UNDO_DEPTH = 30
 
 
 class Editor:
-    """Only a resplit moves images that an edit doesn't name, so that runs sit the same exam."""
+    """Only a resplit moves images that an edit doesn't name, so that runs' scores compare."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
