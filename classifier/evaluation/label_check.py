@@ -11,7 +11,7 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.inference.exams import outputs_for
 from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import LARGE
+from classifier.models.pretrained.catalog import SPATIAL
 from classifier.models.pretrained.features import feature_cache, features
 from classifier.models.ridge import Ridge
 from classifier.models.scaling import Scaling
@@ -41,7 +41,7 @@ class Judge(NamedTuple):
 
 def bases_for(run: Run) -> Judge:
     """The run's own bases, or for an own CNN the usual one."""
-    bases = run.model.bases or (LARGE,)
+    bases = run.model.bases or (SPATIAL,)
     spec = replace(run.model.input, size=max(base.input_side for base in bases), color="rgb")
     return Judge([BaseFiles(run.workspace, base) for base in bases], spec)
 

@@ -17,12 +17,12 @@ from classifier.core.threads import no_progress
 from classifier.core.workspace import Workspace
 from classifier.inference.familiar import Familiar
 from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import EFFICIENT, LARGE, SMALL, Base
+from classifier.models.pretrained.catalog import EFFICIENT, LARGE, SMALL, SPATIAL, Base
 from classifier.models.pretrained.features import features
 from classifier.runs.examples import labels_of, sample_of_every_class
 from classifier.runs.run import Run
 
-_QUICKEST_FIRST = (SMALL, LARGE, EFFICIENT)
+_QUICKEST_FIRST = (SMALL, LARGE, SPATIAL, EFFICIENT)
 _TRAINING_IMAGES, _VALIDATION_IMAGES = 500, 200  # About a second's work.
 
 

@@ -24,7 +24,7 @@ from classifier.inference.predictions import Neighbour, Pictures, Prediction
 from classifier.jobs.worker_tasks import call_worker
 from classifier.models.model import Model
 from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import LARGE
+from classifier.models.pretrained.catalog import SPATIAL
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.model import PretrainedModel
 from classifier.models.softmax import Calibration
@@ -34,7 +34,7 @@ from classifier.runs.scores import DEFAULT_THRESHOLD, decide
 
 IMAGENET = "imagenet"
 """Stands where a run's name would."""
-IMAGENET_BASE = LARGE
+IMAGENET_BASE = SPATIAL
 _CACHE_BYTES = 4 * 10**8
 
 

@@ -38,7 +38,7 @@ def assert_the_example_page_agrees(site, npm_file, run, photo):
     assert theirs == pytest.approx(classifier.predict(run, photo)[0].probabilities, abs=TOLERANCE)
 
 
-@pytest.mark.parametrize("base", ["mobilenet-v3-small", "efficientnet-b0"])
+@pytest.mark.parametrize("base", ["mobilenet-v3-large-spatial", "efficientnet-b0"])
 def test_a_mobile_base(base, on_base, site, npm_file, photo, tmp_path):
     export_here(on_base[base], "teachable", tmp_path / "model")
     assert_the_example_page_agrees(site, npm_file, on_base[base], photo)

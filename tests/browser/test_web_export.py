@@ -59,7 +59,7 @@ def test_each_family_of_base(base, on_base, site, tfjs_library, photo, tmp_path)
 def test_a_fast_model_is_one_small_file_that_works_offline_on_webgl(
     on_base, site, one_file, photo, stranger
 ):
-    run = on_base["mobilenet-v3-large"]
+    run = on_base["mobilenet-v3-large-spatial"]
     page, asked = one_file(run), []
     assert page.stat().st_size < 12e6
     site.on("request", lambda request: request.url.startswith("http") and asked.append(request.url))

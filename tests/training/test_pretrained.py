@@ -22,6 +22,7 @@ from classifier.models.pretrained.features import Copy, features
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.head_learner import HeadFitter
 from classifier.models.pretrained.settings import PretrainedSettings
+from classifier.models.scaling import Scaling
 from scripts import make_reference
 from tests.builders import copy_of, train_here, write_shapes
 
@@ -104,7 +105,7 @@ def test_the_head_takes_the_steps_that_keras_would(hidden):
     random = np.random.default_rng(0)
     rows, labels = random.normal(size=(21, 6)).astype("f"), np.arange(21, dtype=np.int32) % 3
     settings = PretrainedSettings(hidden_units=hidden, regularisation=2, label_smoothing=0.1)
-    learner = HeadFitter(rows, labels, [6], 3, settings)
+    learner = HeadFitter(Scaling.fit(rows, [6], 30), labels, 3, settings)
     penalty = {"kernel_regularizer": keras.regularizers.L2(2 / 21 / 2)}
     layers = [keras.layers.Dense(hidden or 1, "relu", **penalty), keras.layers.Dense(3, **penalty)]
     model = keras.Sequential([keras.Input((6,)), *(layers if hidden else layers[1:])])

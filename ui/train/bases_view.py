@@ -26,7 +26,7 @@ def fetch_ahead() -> None:
     if not (missing := base_files.missing(workspace, BASES.values())):
         st.caption(":material/check: Every base is on this computer, and works offline.")
         return
-    size = sum(base.size for base in missing) / 1e6
+    size = sum({base.sha256: base.size for base in missing}.values()) / 1e6
     st.caption(f"Going somewhere without Wi-Fi? {count(len(missing), 'base')} would be missing.")
     everything = st.button(f"Fetch every base now ({size:.0f} MB)", icon=":material/download:")
     with st.form("bases_folder", border=False):

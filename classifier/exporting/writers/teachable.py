@@ -32,6 +32,7 @@ _KEPT_OPTIONS = {
     "GlobalMaxPooling2D": (),
     "MaxPooling2D": ("pool_size", *_WINDOW),
     "Multiply": (),
+    "Permute": ("dims",),
     "Reshape": ("target_shape",),
     "ZeroPadding2D": ("padding",),
 }

@@ -14,7 +14,7 @@ from filelock import FileLock
 from classifier.core.arrays import Floats
 from classifier.core.errors import PretrainedBaseError, StorageError
 from classifier.core.images import Pixels
-from classifier.core.storage import replacing
+from classifier.core.storage import link_or_copy, replacing
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.models import litert
@@ -86,6 +86,11 @@ class BaseFiles:
         if self.weights.exists() and _holds(self.weights, self.base):
             return self.weights
         self.folder.mkdir(exist_ok=True)
+        for other in self.folder.parent.glob(f"*/{self.weights.name}"):
+            if _holds(other, self.base):  # Two bases can be built from the same weights.
+                with replacing(self.weights) as scratch:
+                    link_or_copy(other, scratch)
+                return self.weights
         partial = self.weights.with_suffix(".partial")
         _download(self.base, partial, progress)
         if not _holds(partial, self.base):
@@ -113,7 +118,7 @@ def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
     if not found:
         raise PretrainedBaseError(
             f"'{folder}' holds no base's weights. Put in it the model.safetensors of "
-            f"{' or '.join(base.repository for base in BASES.values())} from Hugging Face."
+            f"{' or '.join(sorted({b.repository for b in BASES.values()}))} from Hugging Face."
         )
     for base, path in found.items():
         files = BaseFiles(workspace, base)

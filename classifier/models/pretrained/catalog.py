@@ -4,7 +4,7 @@ A run stores the description of its bases, and caches go by a base's name. So a 
 changes: one that would give other features gets a new name.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 RGB = tuple[float, float, float]
@@ -61,6 +61,8 @@ class Base:
     deviation: RGB = (0.229, 0.224, 0.225)
     """With `mean`, it standardises pixels that are scaled to 0..1."""
     licence: str = field(default="Apache 2.0", compare=False)
+    position_features: int = 0
+    """This many of its features, the last ones, say where things are in the picture."""
 
     @property
     def grid(self) -> int:
@@ -93,6 +95,13 @@ LARGE = Base(
     milliseconds=5,
     family=MobileFamily((1, 2, 2, 2, 1, 2), "hard_silu", 3, _MOBILENET_GATE),
 )
+SPATIAL = replace(
+    LARGE,
+    name="mobilenet-v3-large-spatial",
+    title="MobileNetV3-Large (spatial)",
+    features=1776,
+    position_features=544,
+)
 EFFICIENT = Base(
     "efficientnet-b0",
     "EfficientNet-B0",
@@ -118,8 +127,8 @@ DINO = Base(
     family=TransformerFamily(cell_side=14),
     side=126,
 )
-BASES = {base.name: base for base in (SMALL, LARGE, EFFICIENT, DINO)}
-CHOICES = {**{name: (base,) for name, base in BASES.items()}, "joined": (LARGE, SMALL, DINO)}
+BASES = {base.name: base for base in (SMALL, LARGE, SPATIAL, EFFICIENT, DINO)}
+CHOICES = {**{name: (base,) for name, base in BASES.items()}, "joined": (SPATIAL, SMALL, DINO)}
 """The networks behind each value of the `base` setting."""
 
 

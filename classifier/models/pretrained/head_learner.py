@@ -20,12 +20,11 @@ from classifier.models.learner import (
 from classifier.models.model import ModelFiles, Outputs
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.head import Head
+from classifier.models.pretrained.position import head_scaling
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.scaling import Scaling
 from classifier.models.softmax import softmax
 
-_FEATURE_LENGTH = 30
-"""With features this long, Adam's usual learning rates suit every base."""
 _BETAS, _EPSILON = (0.9, 0.999), 1e-7
 
 
@@ -34,19 +33,18 @@ class HeadFitter:
 
     def __init__(
         self,
-        features: Floats,
+        scaling: Scaling,
         labels: Labels,
-        widths: Sequence[int],
         classes: int,
         settings: PretrainedSettings,
     ) -> None:
-        """The training images set the scaling and the penalty. `widths` has each base's share."""
-        self.scaling = Scaling.fit(features, widths, _FEATURE_LENGTH)
+        """The training images' labels set the balance and the penalty."""
+        self.scaling = scaling
         self._smoothing = settings.label_smoothing
         self._balance = Balance.of(labels, classes, settings)
         self._smoothed = self._smoothing * self._balance.prior
         self._penalty = settings.regularisation / len(labels)
-        sizes = [sum(widths), *filter(None, [settings.hidden_units]), classes]
+        sizes = [len(scaling.mean), *filter(None, [settings.hidden_units]), classes]
         random = np.random.default_rng(settings.seed)
         self.weights: Weights = []
         for inputs, outputs in pairwise(sizes):
@@ -99,8 +97,9 @@ class HeadLearner(Learner):
     ) -> None:
         """`copies` has the features of each augmented copy of the training images."""
         self.settings, self._data, self._bases, self._features = settings, data, bases, features
-        widths, labels = [files.base.features for files in bases], data.labels["train"]
-        self._fitter = HeadFitter(features["train"], labels, widths, data.classes, settings)
+        labels = data.labels["train"]
+        scaling = head_scaling(features["train"], labels, [files.base for files in bases])
+        self._fitter = HeadFitter(scaling, labels, data.classes, settings)
         self._passes = 1 + len(copies)
         self.training = self._scaled(np.concatenate([features["train"], *copies]), labels)
         self.validation = self._scaled(features["validation"], data.labels["validation"])

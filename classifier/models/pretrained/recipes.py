@@ -3,7 +3,7 @@
 from functools import partial
 
 from classifier.data.store.profile import Profile
-from classifier.models.pretrained.catalog import LARGE
+from classifier.models.pretrained.catalog import SPATIAL
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.recipe import Preset, epochs_for
 
@@ -26,7 +26,7 @@ PRESETS = {
         "Pretrained",
         "A pretrained network looks at your pictures once, and a small head learns your classes "
         "in seconds. The best start for photos.",
-        partial(head_on, LARGE.name),
+        partial(head_on, SPATIAL.name),
     ),
     "accurate": Preset(
         "accurate",

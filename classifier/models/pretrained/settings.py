@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from classifier.models.pretrained.catalog import CHOICES, LARGE
+from classifier.models.pretrained.catalog import CHOICES, SPATIAL
 from classifier.models.settings import Settings, setting
 
 
@@ -10,7 +10,7 @@ class PretrainedSettings(Settings):
     kind_title = "a pretrained base"
 
     base: Literal[tuple(CHOICES)] = setting(  # type: ignore[valid-type]
-        LARGE.name, "Base", "A network that has already learnt to see, from millions of photos."
+        SPATIAL.name, "Base", "A network that has already learnt to see, from millions of photos."
     )
     hidden_units: int = setting(
         0,

@@ -65,7 +65,7 @@ def build(
     values = layers.Rescaling((1 / 255 / deviation).tolist(), (-mean / deviation).tolist())(values)
     match base.family:
         case MobileFamily():
-            maps, cells = mobile.build(values, weights, base.family)
+            maps, cells = mobile.build(values, weights, base.family, bool(base.position_features))
         case TransformerFamily():
             maps, cells = vision_transformer.build(values, weights)
     body = Body(pixels, maps, cells, layers.GlobalAveragePooling2D()(cells))

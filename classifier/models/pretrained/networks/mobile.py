@@ -17,9 +17,13 @@ from classifier.models.pretrained.head import Head
 _EPSILON = 1e-5
 _POOLED_MAPS = 3
 """Earlier stages know textures that the last has dropped, which helps away from everyday photos."""
+_EDGE_WEIGHT = 0.35
+"""Small, so that position counts for little in how alike two pictures are."""
 
 
-def build(pixels: Any, weights: Mapping[str, Any], family: MobileFamily) -> tuple[list[Any], Any]:
+def build(
+    pixels: Any, weights: Mapping[str, Any], family: MobileFamily, is_spatial: bool
+) -> tuple[list[Any], Any]:
     """The maps of the stem, each stage and the last convolution; and the last few as one grid."""
     outputs = [_convolve(pixels, weights, "conv_stem", "bn1", family.activation, stride=2)]
     for stage, stride in enumerate(family.strides):
@@ -40,7 +44,22 @@ def build(pixels: Any, weights: Mapping[str, Any], family: MobileFamily) -> tupl
         layers.AveragePooling2D(each.shape[1] // side)(each) if each.shape[1] > side else each
         for each in reversed(outputs[-_POOLED_MAPS:])
     ]
+    if is_spatial:
+        stages = layers.Concatenate()(pooled[1:])
+        pooled += [_weighted_by_position(stages, swap) for swap in ((1, 3, 2), (3, 2, 1))]
     return outputs, layers.Concatenate()(pooled)
+
+
+def _weighted_by_position(grid: Any, swap: tuple[int, int, int]) -> Any:
+    """Negative on one side of the grid and positive on the other, so its mean is a first moment.
+
+    `swap` puts the columns or the rows last, where a dense layer works. Every export has those.
+    """
+    side = grid.shape[1]
+    ramp = layers.Dense(side, use_bias=False, trainable=False)
+    weighted = layers.Permute(swap)(ramp(layers.Permute(swap)(grid)))
+    ramp.set_weights([np.diag(np.linspace(-_EDGE_WEIGHT, _EDGE_WEIGHT, side))])
+    return weighted
 
 
 def _block(
