@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from classifier.core.errors import PretrainedBaseError
+from classifier.core.errors import WorkbenchError
 from classifier.core.text import count
 from classifier.data.store.dataset import Dataset, Version
 from classifier.data.store.editing import Editor
@@ -51,7 +51,7 @@ def show(dataset: Dataset) -> None:
         if not (state.screens and state.screens.suggester.is_current()):
             try:
                 state.screens = _look_at(dataset)
-            except PretrainedBaseError as error:
+            except WorkbenchError as error:
                 errors.show(error)
                 st.write("Meanwhile, you can select pictures in the **Gallery** and label them.")
                 return

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.pages.reading import text_of
+from tests.test_labelling import unsorted
+
+
+@pytest.mark.slow
+def test_offline_the_label_tab_says_how_else_to_label(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    unsorted(tmp_path, 4)
+    text = text_of(visit("explore"))
+    assert "seems to be offline" in text
+    assert "select pictures in the **Gallery**" in text
