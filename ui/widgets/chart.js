@@ -68,10 +68,14 @@ function tieToReplay(chart) {
   plot.on("plotly_hover", tell);
   plot.on("plotly_click", tell);
   plot.on("plotly_relayout", () => drawMarks(chart));
+}
+
+// The replay can be ready before Plotly has loaded.
+function listenForMarks(chart) {
   const mark = ({ detail: { name, x } }) => {
     if (name !== chart.data.name || x === chart.markedX) return;
     chart.markedX = x;
-    drawMarks(chart);
+    if (chart.marks) drawMarks(chart);
   };
   window.addEventListener("chart-mark", mark, { signal: chart.removal.signal });
 }
@@ -129,6 +133,7 @@ function create(parent, data) {
   };
   parent.append(plot);
   if (data.csv) addLinks(parent, chart);
+  listenForMarks(chart);
   chart.observer.observe(plot);
   return chart;
 }
