@@ -46,7 +46,7 @@ def start_a_long_run(page):
 def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path):
     folder = write(shutil.copytree(shapes_folder, tmp_path / "shapes"), {"train/disc/bad.jpg": b""})
     page.goto("/")
-    page.locator("input[type=file]").first.set_input_files(
+    page.get_by_test_id("stFileUploaderDropzoneInput").first.set_input_files(
         shutil.make_archive(folder, "zip", folder)
     )
     expect(page.locator(".wb-totals")).to_have_text("3 classes120 training30 test1 skipped")
