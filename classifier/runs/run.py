@@ -259,6 +259,8 @@ def worker_process(worker: WorkerId) -> psutil.Process | None:
         return process if worker.token in process.cmdline() else None
     except psutil.Error:
         return None
+    except OSError:  # Windows can't read the command line of a process that is starting or ending.
+        return process
 
 
 def list_runs(workspace: Workspace) -> list[Run]:

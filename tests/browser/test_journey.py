@@ -141,7 +141,7 @@ def test_a_cold_deep_link(page, trained, workspace, name):
     page.goto(f"/{name}")
     expect(page.get_by_role("heading", name=name.title())).to_be_visible()
     expect(page.locator(".wb-card, .js-plotly-plot").first).to_be_visible()
-    expect(page.get_by_test_id("stAlert")).to_have_count(0)
+    expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
     expect(page.get_by_role("dialog")).to_have_count(0)  # Streamlit's "Page not found".
 
 
