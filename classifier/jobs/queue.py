@@ -3,6 +3,7 @@
 The owner of a server and its guests share one queue, and take turns.
 """
 
+from classifier.core.storage import replacing
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -129,7 +130,8 @@ def stop(run: Run, reason: str = "") -> None:
     """Ask a run to end. One that has begun saves its best model first."""
     with run.workspace.queue_lock():
         if (state := run.state) in ("running", "queued"):
-            run.files.stop_request.write_text(reason, encoding="utf-8")
+            with replacing(run.files.stop_request) as scratch:  # The worker may be reading it.
+                scratch.write_text(reason, encoding="utf-8")
         if state == "queued":
             run.end(stopped_before_training(run))
 
