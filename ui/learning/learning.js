@@ -149,9 +149,9 @@ export default class Learning {
     const text = epoch ? `Epoch ${Number(epoch.toFixed(epoch < 1 ? 2 : 1))}` : "Untrained";
     this.moment.textContent = this.slider.ariaValueText = text;
     const isLatest = position === this.snapshots.length - 1;
-    window.dispatchEvent(
-      new CustomEvent("chart-mark", { detail: { name: this.data.chart, x: isLatest ? null : epoch } }),
-    );
+    // It is kept, and not only sent, because the chart can be drawn later than the replay.
+    window.chartMarks = { [this.data.chart]: isLatest ? null : epoch };
+    window.dispatchEvent(new Event("chart-mark"));
   }
 
   async play() {

@@ -70,18 +70,14 @@ function tieToReplay(chart) {
   plot.on("plotly_relayout", () => drawMarks(chart));
 }
 
-// The replay can be ready before Plotly has loaded.
 function listenForMarks(chart) {
-  const mark = ({ detail: { name, x } }) => {
-    if (name !== chart.data.name || x === chart.markedX) return;
-    chart.markedX = x;
-    if (chart.marks) drawMarks(chart);
-  };
+  const mark = () => chart.marks && drawMarks(chart);
   window.addEventListener("chart-mark", mark, { signal: chart.removal.signal });
 }
 
 // They are plain elements, because Plotly would take several frames to move a shape.
-function drawMarks({ plot, marks, markedX }) {
+function drawMarks({ plot, marks, data }) {
+  const markedX = window.chartMarks?.[data.name];
   if (markedX == null) return marks.replaceChildren();
   const origin = plot.getBoundingClientRect();
   const lines = [...plot.querySelectorAll(".nsewdrag")].flatMap((panel, number) => {
