@@ -20,7 +20,7 @@ from scripts.make_sample import add
 
 SAMPLE = SAMPLES["digits"]
 TRAIN = 400  # Of the 500 images of each digit. The rest are for the test.
-LOOK_ALIKES = (696, 746, 864, 893)  # The health check takes these 1s for copies of others.
+LOOK_ALIKES = (539, 696, 746, 864, 893)  # The health check takes these 1s for copies of others.
 LICENCE = f"{SAMPLE.credit}\nhttps://creativecommons.org/licenses/by-sa/3.0/\n"
 # Only the textbook's layers, so that each can be explained. People draw larger, smaller and
 # further off centre than MNIST's writers did, hence the strong augmentation.

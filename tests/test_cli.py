@@ -73,7 +73,7 @@ def test_predict_files_folders_and_archives(trained, workspace, shapes_folder, t
     [
         (["inspect", "nowhere"], "no file or folder at 'nowhere'"),
         (["inspect", "pyproject.toml"], "not a folder or a complete zip"),
-        (["train", "fashion-mnist", "--preset", "huge"], "Choose from cnn, fast"),
+        (["train", "fashion-mnist", "--preset", "huge"], "Choose from cnn, tiny, fast"),
         (["train", "fashion-mnist", "--epochs", "0"], "'epochs' can't be 0"),
         (["train", "fashion-mnist", "--epochs", "many"], "invalid int value"),
         (["train", "fashion-mnist", "--config", "Makefile"], "not valid JSON or TOML"),

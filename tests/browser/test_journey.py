@@ -46,6 +46,8 @@ def start_a_long_run(page):
 def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path):
     folder = write(shutil.copytree(shapes_folder, tmp_path / "shapes"), {"train/disc/bad.jpg": b""})
     page.goto("/")
+    expect(page.get_by_role("heading", name="Or download a public dataset")).to_be_visible()
+    settle(page)
     page.get_by_test_id("stFileUploaderDropzoneInput").first.set_input_files(
         shutil.make_archive(folder, "zip", folder)
     )
