@@ -3,7 +3,6 @@
 The owner of a server and its guests share one queue, and take turns.
 """
 
-from classifier.core.storage import replacing
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from typing import NamedTuple, Protocol
 import psutil
 
 from classifier.core.errors import RunError, StorageError
+from classifier.core.storage import replacing
 from classifier.core.text import duration
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data.store.dataset import Dataset
