@@ -6,6 +6,7 @@ import pytest
 
 import classifier
 from classifier.core.errors import SettingsError
+from classifier.data.store.profile import Profile
 from classifier.jobs import budget
 from classifier.jobs.estimates import corrected_estimate, expected_seconds
 from classifier.models import presets
@@ -18,6 +19,28 @@ from tests.builders import copy_of
 def _reference_computer(monkeypatch):
     monkeypatch.setattr("classifier.core.hardware.core_speed", lambda: 1.0)
     monkeypatch.setattr("classifier.core.hardware.usable_cores", lambda: 2)
+
+
+@pytest.mark.parametrize(
+    ("preset", "profile", "measured"),
+    [
+        ("classic-monkeys", Profile((88,) * 10, 300, False), 0.044),
+        ("classic-rps", Profile((672,) * 3, 300, False), 0.0905),
+        ("cnn", Profile((88,) * 10, 300, False), 0.0113),
+        ("cnn", Profile((4000,) * 10, 32, False), 0.049),
+        ("tiny", Profile((480,) * 10, 28, True), 0.0021),
+    ],
+)
+def test_the_estimate_is_within_a_factor_of_two_of_measured_steps(
+    preset, profile, measured, monkeypatch
+):
+    """Seconds a step, as in the performance guide, on two cores with bfloat16 and this speed."""
+    monkeypatch.setattr("classifier.core.hardware.core_speed", lambda: 1.5)
+    monkeypatch.setattr("classifier.core.hardware.has_bfloat16", lambda: True)
+    monkeypatch.setattr("classifier.models.cnn.recipes.has_bfloat16", lambda: True)
+    settings = presets.PRESETS[preset].settings_for(profile)
+    step = design(settings, profile.classes).epoch_seconds(100 * settings.batch_size, 0) / 100
+    assert measured / 2 < step < measured * 2
 
 
 def test_the_estimate_takes_on_the_speed_of_an_earlier_run(trained, workspace):
