@@ -28,7 +28,8 @@ def ours(source: Path, *flags: str) -> tuple[float, float]:
 
 def cnn(data: Path, work: Path) -> None:
     if not (command := shlex.split(os.environ.get("SPEEDRUN", ""))):
-        raise SystemExit("Set SPEEDRUN to the command that runs the baseline.")
+        print("The comparison is left out: set SPEEDRUN to the command that runs the baseline.")
+        return
     shutil.unpack_archive(data / "cifar10.tar.gz", work)  # Both sides read the same folders.
     train, test = next(work.rglob("train")), next(work.rglob("test"))
     limit, report = timed([*command, train, test])

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -145,8 +146,8 @@ def bench_walk(data: Path, work: Path) -> None:
         slider.focus()
         settle(page)
         sent.clear()
-        step_back = partial(slider.press, "ArrowLeft")
-        wait = median(until_painted(page, "input", step_back) for _ in range(REPEATS))
+        keys = islice(cycle(("Home", "End")), REPEATS)  # A short run has few steps in between.
+        wait = median(until_painted(page, "input", partial(slider.press, key)) for key in keys)
         table.row(*milliseconds(wait), len(sent), met=wait < _TWO_FRAMES and not sent)
 
 
