@@ -177,7 +177,7 @@ class Settings(Group):
 
     def against_overfitting(self) -> list[str]:
         """Advice, with only what these settings have not tried."""
-        return [] if self.moves_images else ["turn on Flip and Zoom"]
+        return []
 
     def against_underfitting(self) -> list[str]:
         return ["raise Epochs or the Learning rate"]

@@ -118,7 +118,7 @@ class CnnSettings(Settings):
         return self.changed({"blocks": [*self.blocks[: max(blocks, 0)], *added]})
 
     def against_overfitting(self) -> list[str]:
-        steps = super().against_overfitting()
+        steps = [] if self.moves_images else ["turn on Flip and Zoom"]
         if self.head_dropout < 0.5:
             steps.insert(0, "raise Dropout")
         if not self.early_stopping:

@@ -69,7 +69,8 @@ class PretrainedSettings(Settings):
         return super().continued(epochs).model_copy(update={"fine_tune_epochs": epochs})
 
     def against_overfitting(self) -> list[str]:
-        return ["raise Regularisation", *super().against_overfitting()]
+        """Not Flip: a head has no safe flip, and its classes may be left and right."""
+        return ["raise Regularisation", *([] if self.moves_images else ["turn on Zoom"])]
 
     def against_underfitting(self) -> list[str]:
         return [*super().against_underfitting(), "lower Regularisation"]
