@@ -13,6 +13,7 @@ TABS = {"explore": ExploreTab, "train": TrainTab, "evaluate": EvaluateTab, "pred
 
 
 @pytest.mark.parametrize("page", TABS)
+@pytest.mark.slow
 def test_every_tab_opens_after_the_dataset_is_deleted(visit, runs, page):
     dataset = runs[0].dataset()
     dataset.delete()

@@ -3,6 +3,8 @@
 import csv
 import io
 
+import pytest
+
 import classifier
 from classifier.classroom import handouts, homework, leaderboard
 from classifier.core import quotas
@@ -73,6 +75,7 @@ def test_the_upload_limit_is_for_all_the_files_together(visit, sign_in, workspac
     assert "come to 1.5 MB, and an upload can be at most 1 MB" in text_of(app)
 
 
+@pytest.mark.slow
 def test_the_sample_leads_a_student_to_the_handout(visit, sign_in, workspace):
     # By its path, it has nothing but its pictures to be recognised by.
     handout = handouts.hand_out(classifier.load_dataset(SAMPLES["fashion-mnist"].path))
@@ -91,6 +94,7 @@ def test_another_handout_does_not_stand_in_for_the_sample(shapes, workspace):
     assert handouts.in_place_of_sample(workspace.guest("ann"), "fashion-mnist") is None
 
 
+@pytest.mark.slow
 def test_homework_is_shown_enforced_and_downloaded(visit, sign_in, runs, workspace):
     handout = handouts.hand_out(runs[0].dataset())
     anns, bens = (find_dataset(workspace.guest(name), handout.id) for name in ("aaaa", "bbbb"))

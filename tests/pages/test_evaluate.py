@@ -43,6 +43,7 @@ def test_the_threshold_is_set_for_the_class_that_matters(visit, shapes):
     )
 
 
+@pytest.mark.slow
 def test_every_page_waits_for_the_chosen_run_and_offers_no_other(visit, runs):
     app = visit("train")
     press(app, "Start training")

@@ -1,5 +1,7 @@
 """The review of an import."""
 
+import pytest
+
 import classifier
 from tests.builders import in_folders, write
 from tests.pages.reading import labelled, press, text_of
@@ -12,6 +14,7 @@ def review(visit, folder):
     return app
 
 
+@pytest.mark.slow
 def test_a_question_and_its_answer_survive_a_refresh(visit, shapes, tmp_path):
     rows = "".join(
         f"{n}.png,{['oak', 'elm'][n % 2]},{['rust', 'well'][n // 2]}\n" for n in range(4)
@@ -30,6 +33,7 @@ def test_a_question_and_its_answer_survive_a_refresh(visit, shapes, tmp_path):
     assert "add" not in app.query_params
 
 
+@pytest.mark.slow
 def test_a_flat_folder_can_become_a_test_set_of_one_class(visit, runs, tmp_path):
     app = review(visit, write(tmp_path / "more discs", ["1.png", "2.png", "3.png"]))
     labelled(app.selectbox, "Classes come from").select("folders").run()
@@ -39,6 +43,7 @@ def test_a_flat_folder_can_become_a_test_set_of_one_class(visit, runs, tmp_path)
     assert scores.summary()["images"] == 3
 
 
+@pytest.mark.slow
 def test_images_can_go_on_without_labels_that_are_not_read(visit, tmp_path):
     files = dict.fromkeys(in_folders("images")) | {"annotations.xml": b"<a/>"}
     app = review(visit, write(tmp_path / "data", files))

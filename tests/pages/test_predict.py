@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.builders import encoded, noise
 from tests.pages.reading import go_to, labelled, press, text_of
 from ui.predict.state import PredictTab
@@ -10,6 +12,7 @@ def upload(app, *names):
     labelled(app.file_uploader, "Drop one image").set_value(files).run()
 
 
+@pytest.mark.slow
 def test_uploads_outlast_another_page_until_they_are_replaced_or_removed(visit, runs):
     app = visit("predict")
     upload(app, "first.png")

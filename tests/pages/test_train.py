@@ -54,6 +54,7 @@ def test_try_several_presets_takes_the_form_s_changes(visit, shapes, workspace):
     assert (runs["cnn"].epochs, runs["cnn"].image_size, runs["fast"].epochs) == (3, 16, 3)
 
 
+@pytest.mark.slow
 def test_try_several_depths_and_widths(visit, shapes, workspace):
     app = visit("train", preset="tiny", tab="try_several")
     for way, label, values in (("Depth", "Blocks", [3, 1]), ("Width", "Filters", [0.5, 2])):
@@ -117,6 +118,7 @@ def test_the_saved_diagram_has_a_picture_every_parameter_and_every_skip(visit, s
     assert svg.find(".//{*}image").get("href").startswith("data:image/jpeg")
 
 
+@pytest.mark.slow
 def test_the_form_opens_on_the_recommended_preset(visit, sign_in, shapes, workspace, tmp_path):
     files = {name: encoded(noise(name, (80, 80))) for name in in_folders("a", "b", count=12)}
     photos = classifier.load_dataset(write(tmp_path / "photos", files))
@@ -135,6 +137,7 @@ def test_the_form_opens_on_the_recommended_preset(visit, sign_in, shapes, worksp
     assert labelled(visit("train").selectbox, "Preset").value == "cnn"
 
 
+@pytest.mark.slow
 def test_a_time_budget_gives_ordinary_settings_whatever_came_before(visit, shapes):
     app, chosen = visit("train", preset="cnn", settings='{"seed":5}'), []
     for seconds in (10, 3600, 10, None):
@@ -190,6 +193,7 @@ def test_a_class_with_no_training_images_is_named_before_training(visit, runs, w
 
 
 @pytest.mark.parametrize("menu", ["Dataset", "Preset"])
+@pytest.mark.slow
 def test_a_refresh_in_flight_brings_back_no_old_setting(visit, shapes, tmp_path, menu):
     more = classifier.load_dataset(write_shapes(tmp_path / "more", train=300, test=0))
     app = visit("train", dataset=shapes.id)

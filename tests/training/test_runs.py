@@ -158,6 +158,7 @@ def test_a_run_predicts_after_its_dataset_is_deleted(trained, workspace, shapes_
         classifier.resume(run, 1)
 
 
+@pytest.mark.slow
 def test_the_default_learns_classes_that_are_mirror_images(tmp_path):
     run = train_here(
         classifier.load_dataset(
