@@ -52,7 +52,9 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
     gap = trained.accuracy - last.headline
     scores = f"{trained.accuracy:.0%} on its training images and {last.headline:.0%} on validation"
     if last.balanced_accuracy is not None:
-        scores += " (balanced)"
+        # The curves are drawn before the saved model is shifted, so its own score can differ.
+        is_shifted = run.manifest and any(run.manifest.offsets)
+        scores += " (balanced, before favouring rare classes)" if is_shifted else " (balanced)"
     if (manifest := run.manifest) and manifest.epoch != last.epoch:
         scores += " in its last epoch"
     turned = last.loss > 1.2 * lowest.loss + 0.05
