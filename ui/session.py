@@ -198,7 +198,7 @@ def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run 
     """The chosen run, or the key of one of the `others`."""
     names = {run.id: run_title(run) for run in choices} | dict(others)
     key = RUN.get() if RUN.get() in names else next(iter(names))
-    menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed", width=400)
+    menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed", width=560)
     return next((run for run in choices if run.id == key), key)
 
 
