@@ -13,8 +13,8 @@ from classifier.core.images import FORMATS
 from classifier.core.storage import replacing
 from classifier.core.threads import Progress, no_progress
 from classifier.data.layout import names
-from classifier.data.sources.opening import is_clutter
 from classifier.data.sources.reading import has_image_suffix
+from classifier.data.sources.source import is_clutter
 from classifier.data.store.dataset import Dataset
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|%(?=[0-7][0-9A-F])|[ .]$')

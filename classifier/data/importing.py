@@ -20,7 +20,8 @@ from classifier.data.containers.unpacking import unpack
 from classifier.data.layout.choices import Choices
 from classifier.data.layout.placement import Layout
 from classifier.data.readings.reader import Reader
-from classifier.data.sources.opening import Source, with_checksums
+from classifier.data.sources.opening import with_checksums
+from classifier.data.sources.source import Source
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets

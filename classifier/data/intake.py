@@ -13,8 +13,8 @@ from classifier.core.workspace import Workspace
 from classifier.data.checks import quality
 from classifier.data.layout.listing import Listing, Skipped
 from classifier.data.sources import table_files, unread_formats
-from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import is_worth_reading, read_images
+from classifier.data.sources.source import Source
 from classifier.data.store.pack import Pack, digest_of
 from classifier.data.store.pixels import FINGERPRINT, fingerprint_cache
 from classifier.data.store.records import ImageRecord

@@ -12,6 +12,7 @@ from classifier.data import importing
 from classifier.data.layout.choices import Choices
 from classifier.data.sources import opening, project_file
 from classifier.data.sources.samples import SAMPLES
+from classifier.data.sources.source import Source
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.data.store.editing import Editor
 from classifier.data.store.records import SplitPlan
@@ -20,7 +21,7 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def open_source(data: PathLike) -> Iterator[opening.Source]:
+def open_source(data: PathLike) -> Iterator[Source]:
     path = opening.typed_path(data)
     if project_file.is_project(path):
         raise DatasetError(f"'{path}' is a project file. Use 'open', then its dataset's name.")
@@ -62,7 +63,7 @@ def _imported(data: PathLike, workspace: Workspace) -> Dataset | None:
     return None if is_source else find_dataset(workspace, os.fspath(data))
 
 
-def _namesake(data: PathLike, source: opening.Source, workspace: Workspace) -> Dataset | None:
+def _namesake(data: PathLike, source: Source, workspace: Workspace) -> Dataset | None:
     """A name that is also a source's means the user's dataset, until the files change."""
     named = find_dataset(workspace, os.fspath(data))
     if not named:

@@ -16,8 +16,9 @@ from classifier.core.locations import ASSETS
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.data.sources import opening
-from classifier.data.sources.opening import Source
 from classifier.data.sources.reading import read_images
+from classifier.data.sources.source import Source, SourceFile
+from classifier.data.sources.unpacker import is_archive
 from classifier.inference.base_check import BaseCheck, base_check_for
 from classifier.inference.familiar import Familiar
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
@@ -124,10 +125,10 @@ class Predictor:
         self, paths: Sequence[Path], progress: Progress = no_progress
     ) -> list[Prediction]:
         """Files, folders and archives, in the order given."""
-        files = [path for path in paths if path.is_file() and not opening.is_archive(path.name)]
+        files = [path for path in paths if path.is_file() and not is_archive(path.name)]
         loose = Source(
             "files",
-            [opening.SourceFile(str(p), p.stat().st_size, 0, p.read_bytes) for p in files],
+            [SourceFile(str(p), p.stat().st_size, 0, p.read_bytes) for p in files],
         )
         by_path = {found.path: found for found in self.predict_source(loose, progress)}
         named, predictions = set(files), []

@@ -104,7 +104,7 @@ def test_archives_inside_archives_have_limits(tmp_path, monkeypatch):
         content = zipped({"again.zip": content})
     with pytest.raises(DatasetError, match="inside 3 other archives"):
         classifier.inspect(write(tmp_path, {"deep.zip": content}) / "deep.zip")
-    monkeypatch.setattr(opening, "MAX_UNPACKED_BYTES", 15_000)
+    monkeypatch.setattr("classifier.data.sources.source.MAX_UNPACKED_BYTES", 15_000)
     halves = {f"{name}.zip": zipped({"1.png": bytes(10_000)}) for name in "ab"}
     with pytest.raises(DatasetError, match="unpacks to over"):
         classifier.inspect(write(tmp_path / "halves", halves))

@@ -11,6 +11,7 @@ from classifier.core.errors import WorkbenchError
 from classifier.core.threads import Progress
 from classifier.data.importing import StagedImport, create_empty
 from classifier.data.sources import downloads, opening, project_file
+from classifier.data.sources.source import Source
 from classifier.runs import projects
 from classifier.runs.run import runs_on
 from ui import first_steps, session
@@ -157,7 +158,7 @@ def _public_downloads() -> None:
                     _stage(downloads.open_download(download, session.workspace(), progress))
 
 
-def _stage(opening: AbstractContextManager[opening.Source]) -> None:
+def _stage(opening: AbstractContextManager[Source]) -> None:
     with _attempt() as progress, opening as source:
         import_review.begin(StagedImport(session.workspace(), source, progress))
         open_panel()

@@ -6,7 +6,7 @@ import streamlit as st
 
 from classifier.core import markup
 from classifier.core.text import count
-from classifier.data.sources.opening import Source
+from classifier.data.sources.source import Source
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.inference.predictions import Prediction

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
 from classifier.core.threads import Progress
-from classifier.data.store.pixels import FINGERPRINT as FINGERPRINT
+from classifier.data.store.pixels import FINGERPRINT
 from classifier.data.store.records import ImageRecord
 
 Positions = NDArray[np.intp]

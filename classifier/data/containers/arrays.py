@@ -20,7 +20,7 @@ from classifier.core.errors import ImageError
 from classifier.core.images import Pixels
 from classifier.data.containers.pictures import Pictures
 from classifier.data.sources.encoding import to_text
-from classifier.data.sources.opening import MAX_FILES, SourceFile
+from classifier.data.sources.source import MAX_FILES, SourceFile
 from classifier.data.sources.table_files import separator_of
 
 SUFFIX = re.compile(r"(\.np[yz]|idx\d?[-.]ubyte)(\.gz)?$", re.IGNORECASE)

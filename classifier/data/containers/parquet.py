@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from classifier.core.errors import ImageError
 from classifier.data.containers.pictures import Pictures
-from classifier.data.sources.opening import MAX_FILE_BYTES, MAX_FILES, SourceFile
+from classifier.data.sources.source import MAX_FILE_BYTES, MAX_FILES, SourceFile
 
 Result = TypeVar("Result")
 

@@ -13,8 +13,8 @@ from classifier.data.containers import arrays
 from classifier.data.containers.parquet import ParquetReader
 from classifier.data.containers.pictures import Pictures
 from classifier.data.layout import names
-from classifier.data.sources.opening import LimitError, Source, SourceFile
 from classifier.data.sources.reading import has_image_suffix
+from classifier.data.sources.source import LimitError, Source, SourceFile
 from classifier.data.sources.table_files import tidy
 
 _TEACHABLE_MACHINE_NAME = re.compile(r"(.+)-!-\d+\.\w+")

@@ -11,7 +11,8 @@ from typing import IO
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
-from classifier.data.sources.opening import Source, open_uploads
+from classifier.data.sources.opening import open_uploads
+from classifier.data.sources.source import Source
 
 _TIMEOUT_SECONDS = 20
 

@@ -10,7 +10,7 @@ from classifier.core import images
 from classifier.core.errors import ImageError, NotAnImageError
 from classifier.core.intensity import Scale
 from classifier.core.threads import Progress, map_in_threads
-from classifier.data.sources.opening import Source, SourceFile
+from classifier.data.sources.source import Source, SourceFile
 
 Result = TypeVar("Result")
 

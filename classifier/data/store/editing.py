@@ -16,7 +16,7 @@ from classifier.data.checks.duplicates import mark_duplicates
 from classifier.data.layout import names
 from classifier.data.layout.columns import MAX_CLASSES
 from classifier.data.layout.listing import Skipped
-from classifier.data.sources.opening import Source
+from classifier.data.sources.source import Source
 from classifier.data.store import splits
 from classifier.data.store.clips import mark_clips
 from classifier.data.store.dataset import CONTENTS_FILE, Dataset, Version

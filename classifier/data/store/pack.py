@@ -15,7 +15,7 @@ from classifier.core.errors import StorageError
 from classifier.core.intensity import is_deep
 from classifier.core.storage import read_sealed, replacing, sealed
 from classifier.core.workspace import Workspace
-from classifier.data.sources.opening import Source, SourceFile
+from classifier.data.sources.source import Source, SourceFile
 from classifier.data.store.records import ImageRecord
 
 
