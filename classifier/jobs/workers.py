@@ -10,13 +10,15 @@ import time
 from contextlib import suppress
 from typing import Self
 
+import psutil
+
 from classifier.core.errors import WorkbenchError
 from classifier.core.hardware import usable_cores
 from classifier.core.locations import PACKAGE
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.runs.records import Job, WorkerId
-from classifier.runs.run import Run, worker_process
+from classifier.runs.run import Run, start_time, worker_process
 
 ENVIRONMENT = {
     # TensorFlow leaves oneDNN off on processors that it doesn't know, where it is as good.
@@ -47,6 +49,9 @@ class Worker:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        if sys.platform == "win32":
+            with suppress(psutil.NoSuchProcess):
+                token = start_time(self._process.pid)
         self.id = WorkerId(self._process.pid, token)
         threading.Thread(target=self._process.wait, daemon=True).start()
         while self.is_alive and not worker_process(self.id):

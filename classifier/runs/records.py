@@ -76,7 +76,7 @@ def score_of(
 class WorkerId:
     pid: int
     token: str
-    """On the worker's command line, since a process id alone gets reused."""
+    """A word on its command line, or on Windows its start time, since process ids get reused."""
 
 
 class Job(Document):

@@ -1,5 +1,6 @@
 """A run's folder, which is all that the app and the worker share."""
 
+import sys
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -256,11 +257,22 @@ def worker_process(worker: WorkerId) -> psutil.Process | None:
     """The worker's process, if it is still alive."""
     try:
         process = psutil.Process(worker.pid)
-        return process if worker.token in process.cmdline() else None
+        if sys.platform == "win32":
+            is_alive = worker.token == start_time(worker.pid) and psutil.pid_exists(worker.pid)
+        else:
+            is_alive = worker.token in process.cmdline()
     except psutil.Error:
         return None
-    except OSError:  # Windows can't read the command line of a process that is starting or ending.
-        return process
+    return process if is_alive else None
+
+
+def start_time(pid: int) -> str:
+    """A worker's token on Windows, where the command line is in the process's own memory.
+
+    That memory can't be read while the process starts or ends. Other systems can't use the start
+    time, since theirs moves when the clock is set.
+    """
+    return str(psutil.Process(pid).create_time())
 
 
 def list_runs(workspace: Workspace) -> list[Run]:
