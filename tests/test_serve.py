@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -11,7 +12,9 @@ import pytest
 
 import classifier
 from benchmarks.harness import COMMAND
-from classifier.cli.model_server import MAX_UPLOAD_MB
+from classifier.classroom import network
+from classifier.cli.arguments import parse
+from classifier.cli.model_server import MAX_UPLOAD_MB, public_urls
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +49,7 @@ def test_a_body_and_a_form_get_the_app_s_answer_without_tensorflow(served, train
     del ours["path"], ours["nearest"]
     assert client.post("predict", content=photo.read_bytes()).json() == ours
     assert client.post("predict", files={"image": photo.read_bytes()}).json() == ours
-    libraries = [each.path for each in process.memory_maps()]
+    libraries = [Path(each.path).as_posix() for each in process.memory_maps()]
     assert any("/ai_edge_litert/" in path for path in libraries)
     assert not any("/site-packages/tensorflow/" in path for path in libraries)
 
@@ -82,6 +85,13 @@ def test_a_taken_port_is_one_clear_line(served, trained, monkeypatch):
     command = [*COMMAND, "serve", trained.id, "--port", str(served[1].base_url.port)]
     failed = subprocess.run(command, capture_output=True, text=True)
     assert "Choose another with --port" in failed.stderr.splitlines()[-1]
+
+
+def test_a_shared_model_has_a_link_for_each_network(monkeypatch):
+    monkeypatch.setattr(network, "own_addresses", lambda: ["10.8.0.2", "192.168.1.20"])
+    arguments = parse(["serve", "first", "--share"])
+    assert public_urls(arguments, "0.0.0.0", 80) == ["http://10.8.0.2:80", "http://192.168.1.20:80"]
+    assert public_urls(arguments, "192.168.1.20", 80) == ["http://192.168.1.20:80"]
 
 
 def test_a_shared_model_needs_its_code(trained, photo):

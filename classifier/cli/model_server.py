@@ -139,19 +139,28 @@ def serve_model(arguments: Namespace) -> None:
     )
     address = (arguments.address or "0.0.0.0") if arguments.share else "127.0.0.1"
     with _listen(address, arguments.port) as listener:
-        host = network.own_addresses()[0] if address == "0.0.0.0" else address
-        scheme = "https" if arguments.certificate else "http"
-        url = (arguments.url or f"{scheme}://{host}:{listener.getsockname()[1]}").rstrip("/")
+        url, *others = public_urls(arguments, address, listener.getsockname()[1])
         query = f"?code={code}" if code else ""
         if code:
             network.print_qr_code(f"{url}/{query}")
             print(f"The code is {code}.")
         print(printable(f"'{run.name}' is at {url}/{query} (Ctrl-C quits)"))
+        for other in others:
+            print(f"If that link doesn't open, try {other}/{query}")
         print(
             f'Programs post an image: curl --data-binary @photo.jpg "{url}/predict{query}"',
             flush=True,
         )
         uvicorn.Server(config).run([listener])
+
+
+def public_urls(arguments: Namespace, address: str, port: int) -> list[str]:
+    """One for each network that the server listens on, since the first may be a VPN."""
+    if arguments.url:
+        return [arguments.url.rstrip("/")]
+    scheme = "https" if arguments.certificate else "http"
+    hosts = network.own_addresses() if address == "0.0.0.0" else [address]
+    return [f"{scheme}://{host}:{port}" for host in hosts]
 
 
 def _listen(address: str, port: int) -> socket.socket:
