@@ -1,5 +1,6 @@
 """The `cnn-workbench` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,6 +11,8 @@ from classifier.core.errors import WorkbenchError, explain
 
 
 def main(words: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For consoles that lack a script.
     arguments = parse(sys.argv[1:] if words is None else words)
     try:
         if arguments.command == "app":

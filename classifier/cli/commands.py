@@ -1,6 +1,5 @@
 """What each command does, and how its result reads as text."""
 
-import io
 import json
 import sys
 import warnings
@@ -56,8 +55,6 @@ def execute(arguments: Namespace) -> None:
         if arguments.json:
             print(json.dumps({"readings": [reading.summary() for reading in error.readings]}))
         sys.exit("\n".join(map(printable, ["", *error.lines, f"Error: {error.question}"])))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For consoles that lack a script.
     print(json.dumps(data) if arguments.json else text)
 
 
