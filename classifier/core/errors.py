@@ -63,7 +63,7 @@ def explain(error: WorkbenchError | OSError) -> str:
 
 
 def explain_import(error: ImportError) -> str:
-    if "DLL load failed" in str(error):
+    if "DLL" in str(error):  # Python and TensorFlow each have their own words around it.
         return (
             "Windows lacks a library that this app needs. Install the Microsoft Visual C++ "
             "Redistributable from https://aka.ms/vs/17/release/vc_redist.x64.exe, and start again."
