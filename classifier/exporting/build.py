@@ -33,12 +33,11 @@ def build(run: Run, format: str, progress: Progress) -> None:
         check.model_copy(update={"checksum": checksum_of(folder)}).write(folder / CHECK_FILE)
         run.files.exports.mkdir(exist_ok=True)
         run.workspace.discard(target)
-        try:
-            retry_on_windows(lambda: folder.rename(target))
-        except (PermissionError, FileExistsError) as error:
+        if target.exists():  # Windows keeps an open file, and so its folder.
             raise ExportError(
                 "The earlier export is still open, perhaps for a download. Try again in a moment."
-            ) from error
+            )
+        retry_on_windows(lambda: folder.rename(target))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -36,7 +36,9 @@ class Export:
         return {"run": self.run.id, "format": self.format, "folder": str(self.folder), **facts}
 
     def copy_to(self, folder: Path) -> "Export":
-        for name in _earlier_export(folder):  # Its model must not lie beside these labels.
+        # An earlier model must not lie beside these labels. Its list goes last, so that a second
+        # try still knows the files that were open in another program.
+        for name in sorted(_earlier_export(folder), key=lambda name: name == INFO_FILE):
             shutil.rmtree(folder / name, ignore_errors=True)
             (folder / name).unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
