@@ -31,6 +31,8 @@ def documented_certificate(folder):
         pytest.skip("openssl is not on PATH")
     [words] = [words for words in commands("docs/classroom.md") if words[0] == "openssl"]
     words = [word.replace("192.168.1.20", "127.0.0.1") for word in words]
+    if sys.platform == "win32":
+        words += ["-config", "NUL"]
     subprocess.run(words, cwd=folder, check=True, capture_output=True)
     return folder / "cert.pem", folder / "key.pem"
 
