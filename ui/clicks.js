@@ -9,9 +9,6 @@ window.beforeClick ??= (event) => {
     // Such a number never reaches the server, which would train with the one before it.
     event.stopImmediatePropagation();
     mistyped.focus();
-  } else if (event.target.closest('[data-testid="stSidebarNavLink"]')) {
-    // The menu of a narrow screen would stay open, over the page that was chosen.
-    document.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
   }
 };
 document.addEventListener("click", window.beforeClick, { capture: true });

@@ -12,7 +12,7 @@ from ui.widgets import errors
 _UI = Path(__file__).parent
 _SHEETS = (ASSETS / "markup.css", _UI / "style.css", *sorted(_UI.glob("*/*.css")))
 _STYLE = f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in _SHEETS)}</style>"
-_SCRIPTS = (Path(__file__).with_name(name) for name in ("clicks.js", "history.js"))
+_SCRIPTS = (_UI / "clicks.js", _UI / "history.js")
 _SCRIPT = f"<script>{''.join(script.read_text('utf-8') for script in _SCRIPTS)}</script>"
 _PAGES = {
     "explore": "photo_library",
@@ -40,6 +40,10 @@ def show() -> None:
     )
     page = st.navigation([home, *pages], position="top")
     st.set_page_config(page_title=f"{page.title} · CNN Workbench")
+    # On a narrow screen Streamlit folds its own menu away, behind an arrow that people miss.
+    with st.container(horizontal=True, gap=None, wrap=False, key="phone_menu"):
+        for each in pages:
+            st.page_link(each)
     session.enter(page.title)
     with errors.shown():
         page.run()

@@ -38,9 +38,7 @@ def test_what_a_tap_brings_up_is_in_sight_and_a_swipe_scrolls(page, trained, wor
     for name in ("wave", "fist"):
         expect(page.get_by_role("button", name=f"record {name}")).to_be_in_viewport(ratio=1)
 
-    page.get_by_test_id("stExpandSidebarButton").tap()
     page.get_by_role("link", name="Evaluate").tap()
-    expect(page.get_by_role("link", name="Evaluate")).not_to_be_in_viewport()
     open_tab(page, "Mistakes")
     page.get_by_role("button", name="frame, recognised").tap()
     expect(page.locator(".st-key-cell_pictures img").first).to_be_in_viewport(ratio=1)
