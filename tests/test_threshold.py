@@ -4,8 +4,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from classifier.evaluation import threshold
+from classifier.evaluation.metrics import Evaluation
 from classifier.inference.exams import Exam
 from classifier.runs.records import Example
 
@@ -37,3 +39,23 @@ def test_the_fewest_false_alarms_within_a_limit(
     assert (chosen.missed, chosen.false_alarms) == (missed, false_alarms)
     assert chosen.misses_at_most(limit) == (limit > 0)
     assert words in chosen.sentence
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_curves_are_scikit_learn_s_also_with_ties(positive):
+    random = np.random.default_rng(0)
+    second = random.random(200, np.float32).round(1)
+    labels = (random.random(200) < second).astype(int)
+    probabilities = np.column_stack([1 - second, second])
+    examples = [Example("", "", label, False) for label in labels.tolist()]
+    result = Evaluation(Exam("test", "", examples, probabilities, None), ["a", "b"], 0.5)
+    curves, given = (
+        result.curves_for("ab"[positive]),
+        (labels == positive, probabilities[:, positive]),
+    )
+    false_alarms, recall, _ = metrics.roc_curve(*given, drop_intermediate=False)
+    assert curves.false_alarms == pytest.approx(false_alarms)
+    assert curves.recall == pytest.approx(recall)
+    assert curves.precision == pytest.approx(metrics.precision_recall_curve(*given)[0][::-1])
+    assert curves.roc_auc == pytest.approx(metrics.roc_auc_score(*given))
+    assert curves.average_precision == pytest.approx(metrics.average_precision_score(*given))

@@ -38,10 +38,9 @@ class Curves(NamedTuple):
     """For finding one of two classes, at every threshold."""
 
     false_alarms: list[float]
-    found: list[float]
-    roc_auc: float
     recall: list[float]
     precision: list[float]
+    roc_auc: float
     average_precision: float
 
 
@@ -93,15 +92,21 @@ class Evaluation:
         return self.curves_for(self.classes[1])
 
     def curves_for(self, positive: str) -> Curves:
-        from sklearn import metrics  # It takes a second to load.
-
+        """As scikit-learn computes them, which takes a second to import."""
         number = self.classes.index(positive)
-        given = self._labels == number, self.exam.probabilities[:, number]
-        false_alarms, found, _ = metrics.roc_curve(*given)
-        precision, recall, _ = metrics.precision_recall_curve(*given, drop_intermediate=True)
+        _, levels = np.unique(-self.exam.probabilities[:, number], return_inverse=True)
+        # Each distinct probability is a threshold, from the highest down.
+        named = np.bincount(levels).cumsum()
+        hits = np.bincount(levels, self._labels == number).cumsum()
+        recall = np.append(0, hits / hits[-1])
+        false_alarms = np.append(0, (named - hits) / (named[-1] - hits[-1]))
+        precision = np.append(1, hits / named)
         return Curves(
-            *(false_alarms.tolist(), found.tolist(), float(metrics.roc_auc_score(*given))),
-            *(recall.tolist(), precision.tolist(), float(metrics.average_precision_score(*given))),
+            false_alarms.tolist(),
+            recall.tolist(),
+            precision.tolist(),
+            roc_auc=float(np.trapezoid(recall, false_alarms)),
+            average_precision=float(np.diff(recall) @ precision[1:]),
         )
 
     @property

@@ -20,15 +20,15 @@ def show(run: Run, result: Evaluation) -> None:
     curves = result.curves_for(positive)
     with st.container(border=True):
         st.subheader(literal(trade_off.sentence), anchor=False)
-        st.write(literal(f"{trade_off.caution} Predictions and exports follow this threshold."))
+        st.write(literal(f"{trade_off.caution} Predictions and exports use the threshold below."))
         controls, plots = st.columns([1, 1.8], gap="medium")
         with controls:
             _controls(run, positive)
         with plots:
             _chart(curves, trade_off, result.per_class[positive].precision)
             st.markdown(
-                f"ROC area **{curves.roc_auc:.3f}**, average precision "
-                f"**{curves.average_precision:.3f}**. The dots show where the threshold is."
+                f"The area under the ROC curve is **{curves.roc_auc:.3f}**, and average precision "
+                f"is **{curves.average_precision:.3f}**. The dots mark the threshold."
             )
 
 
@@ -49,8 +49,11 @@ def _controls(run: Run, positive: str) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         st.number_input(
-            "Miss at most, in 100",
-            *(0.0, 100.0, 1.0, 1.0),
+            "Misses allowed, in 100",
+            min_value=0.0,
+            max_value=100.0,
+            value=1.0,
+            step=1.0,
             format="%g",
             key="most_misses",
             help="It picks the threshold with the fewest false alarms that keeps to this on the "
@@ -67,11 +70,12 @@ def _controls(run: Run, positive: str) -> None:
         run.set_threshold(either_way(probability))
 
     st.slider(
-        f"Or choose {literal(positive)} above",
+        f"Threshold for {literal(positive)}",
         THRESHOLDS[0],
         THRESHOLDS[-1],
         format="percent",
-        help="Lower finds more of it, with more false alarms.",
+        help="The model gives this class when its probability is above the threshold. A lower "
+        "one finds more of the class, with more false alarms.",
         **session.bind("threshold", either_way(run.threshold), slide, version=(run.id, positive)),
     )
 
@@ -82,14 +86,14 @@ def _chart(curves: Curves, trade_off: TradeOff, precision: float) -> None:
     second = {"xaxis": "x2", "yaxis": "y2"}
     found = 1 - trade_off.missed / trade_off.positives
     traces = [
-        {"x": curves.false_alarms, "y": curves.found, **line},
+        {"x": curves.false_alarms, "y": curves.recall, **line},
         {"x": [trade_off.false_alarms / trade_off.negatives], "y": [found], **dot},
         {"x": curves.recall, "y": curves.precision, **line, **second},
         {"x": [found], "y": [precision], **dot, **second},
     ]
     axes = {
-        "xaxis": "False alarms (ROC)",
-        "yaxis": "Found",
+        "xaxis": "False positive rate",
+        "yaxis": "True positive rate",
         "xaxis2": "Recall",
         "yaxis2": "Precision",
     }
