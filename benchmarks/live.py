@@ -83,8 +83,7 @@ def teach_three_classes(page: Page, server: Server) -> tuple[float, float]:
         "document.querySelectorAll('.wb-burst .wb-note').length == 3", polling=20
     )
     waited += time.perf_counter() - released  # The earlier ones are stored during the next.
-    click("Train and go live", text_of(".wb-live"))
-    click("Start the camera", "document.querySelector('.wb-live .wb-bar') != null")
+    click("Train and go live", "document.querySelector('.wb-live .wb-bar') != null")
     return time.perf_counter() - began, waited
 
 

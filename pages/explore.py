@@ -24,14 +24,14 @@ if dataset is None or add_dataset.is_open():
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Explore", anchor=False, width="content")
-    session.dataset_picker(dataset, label_visibility="collapsed", width=300)
+    session.dataset_picker(dataset, label_visibility="collapsed")
     if not dataset.about.handed_out:
         manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
     st.button("Add a dataset", icon=":material/add:", on_click=add_dataset.open_panel)
     st.space("stretch")
     if st.button(
         "Train on this dataset",
-        type="primary",
+        type="secondary" if ExploreTab.RECORD.is_open else "primary",  # Record has its own.
         icon=":material/arrow_forward:",
         disabled=not dataset.is_trainable,
     ):

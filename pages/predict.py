@@ -24,6 +24,8 @@ if not runs and session.RUN.get() != IMAGENET:
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
     model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
+    if isinstance(model, Run):
+        st.page_link("pages/export.py", label="Share this model", icon=":material/share:")
 run = model if isinstance(model, Run) else None
 tab, _ = session.tabs(list(PredictTab))
 photos = uploads.show()

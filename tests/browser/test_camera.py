@@ -50,7 +50,7 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
     page.wait_for_timeout(1200)
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    expect(page.get_by_text("With only one burst of cross, disc, frame")).to_be_visible()
+    expect(page.get_by_text("only one burst of cross, disc, frame")).to_be_visible()
 
     [burst] = bursts.of_class(dataset, "disc")
     sides = [frame.split for frame in burst]
@@ -61,7 +61,7 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     assert corners[0] < 30 < corners[1]  # The preview is mirrored, and the frame is not.
 
     record(page, "disc", 0.5, after=1.5)
-    expect(page.get_by_text("With only one burst of cross, frame")).to_be_visible()
+    expect(page.get_by_text("only one burst of cross, frame")).to_be_visible()
     assert [frame.split for frame in bursts.of_class(dataset, "disc")[0]] == sides
     press(page, "Split again")
     assert [len({frame.split for frame in each}) for each in bursts.of_class(dataset, "disc")] == [
@@ -81,7 +81,7 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
     expect(page.get_by_text("are not stored")).to_be_visible()
     page.wait_for_function("track.readyState == 'ended'")
     before = stored_files(workspace)
-    press(page, "Start the camera")
+    expect(page.get_by_role("button", name="Stop the camera")).to_be_visible()
     for scene in SCENES:
         wait_for_scene(page, scene)
         expect(page.locator(".wb-verdict")).to_have_text(scene, timeout=2200)

@@ -1,6 +1,7 @@
 """The webcam or the drawing pad in a page. Frames go to a route, so that they cost no rerun."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -17,6 +18,16 @@ from ui.widgets import errors
 _RECORDER = "camera_record"
 
 
+@dataclass
+class _AutoStart:
+    visit: int = 0
+
+
+def start_on_next_page() -> None:
+    """Have the live view start the camera by itself, on the page that is opened next."""
+    session.state(_AutoStart).visit = session.visit_number() + 1
+
+
 def paper_for(dataset: Dataset | None) -> str:
     return session.remembered("paper", dataset and dataset.id, lambda: paper_of(dataset))
 
@@ -27,13 +38,14 @@ def live(run: Run | None) -> None:
         "url": links.frames_url(run.id if run else IMAGENET),
         "paper": paper_for(find_dataset(run.workspace, run.info.dataset_id) if run else None),
         "otherwise": "You can draw instead, or upload pictures under Photos.",
+        "startsCamera": session.state(_AutoStart).visit == session.visit_number(),
     }
     modules.mount("capture/live.js", data, key="camera_live")
-    st.caption("Frames and drawings are classified by the app, and are not stored.")
+    st.caption("Camera frames and drawings are not stored.")
 
 
 def recorder(
-    dataset: Dataset, rows: Sequence[Mapping[str, str]], on_delete: Callable[[str], None]
+    dataset: Dataset, rows: Sequence[Mapping[str, str]], hint: str, on_delete: Callable[[str], None]
 ) -> None:
     """Record buttons for each row, which has a class's `name`, its `total` and `html`.
 
@@ -48,6 +60,7 @@ def recorder(
         "url": links.bursts_url(dataset),
         "most": bursts.MAX_FRAMES,
         "classes": rows,
+        "hint": hint,
         "paper": paper_for(dataset),
         "otherwise": "You can draw instead, or upload pictures under Classes.",
     }

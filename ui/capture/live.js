@@ -25,10 +25,11 @@ export default class LivePrediction {
     this.heatmap = create("input", { type: "checkbox", onchange: refresh });
     this.viewfinder.controls.append(create("label", {}, this.heatmap, " Heatmap"));
     this.verdict = div("wb-verdict");
-    this.mark = div("wb-flag", "Unfamiliar: this is unlike its training images");
+    this.mark = div("wb-flag", "Unfamiliar: this is unlike the training images");
     this.bars = create("div");
     this.results = create("div", {}, this.verdict, this.mark, this.bars);
     this.element = div("wb-camera wb-live", this.viewfinder.element, this.results);
+    if (data.startsCamera && !this.viewfinder.isDrawing) this.viewfinder.webcam.start();
   }
 
   update(data) {

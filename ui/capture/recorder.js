@@ -18,13 +18,15 @@ export default class Recorder {
     this.rows = new Map();
     this.viewfinder = new Viewfinder(data, () => this.enable());
     this.sending = Promise.resolve();
-    this.list = create("div");
+    this.hint = div("wb-hint");
+    this.list = create("div", {}, this.hint);
     this.element = div("wb-camera", this.viewfinder.element, this.list);
   }
 
   update(data, tell) {
     const sameDataset = data.url === this.data?.url;
     Object.assign(this, { data, tell });
+    this.hint.textContent = data.hint;
     const names = data.classes.map(({ name }) => name);
     for (const [name, row] of this.rows) {
       if (sameDataset && names.includes(name)) continue;
@@ -35,7 +37,7 @@ export default class Recorder {
     data.classes.forEach(({ name, total, html }, position) => {
       if (!this.rows.has(name)) {
         this.rows.set(name, this.newRow(name));
-        this.list.insertBefore(this.rows.get(name).element, this.list.children[position] ?? null);
+        this.list.insertBefore(this.rows.get(name).element, this.list.children[position]);
       }
       const row = this.rows.get(name);
       row.total.textContent = total;

@@ -21,9 +21,10 @@ export class Viewfinder {
     this.pad = new Pad({ onChange });
     const { video } = this.webcam;
     this.overlay = create("img", { hidden: true, alt: "Heatmap" });
+    this.placeholder = div("wb-camera-off", "The camera is off");
     this.picture = div("wb-screen", video, this.pad.canvas, this.overlay);
     this.notice = create("div", { className: "wb-countdown", role: "timer", hidden: true });
-    this.screen = div("wb-viewfinder", this.picture, this.notice);
+    this.screen = div("wb-viewfinder", this.placeholder, this.picture, this.notice);
     video.onresize = () => this.paint();
     // Only the preview is mirrored: frames are drawn from the video itself.
     this.mirror = create("input", { type: "checkbox", checked: true, onchange: () => this.paint() });

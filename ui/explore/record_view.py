@@ -37,13 +37,24 @@ def show(dataset: Dataset) -> None:
     camera.recorder(
         dataset,
         [_row(dataset, name) for name in shown],
+        hint=_next_step(dataset),
         on_delete=partial(_delete, dataset),
     )
-    st.write(
-        "Add two or more classes. Hold each one's button for a few seconds, and move about. "
-        "Two bursts of each give a truer score than one. With Draw, add ten drawings to each."
-    )
     split_view.warn_of_broken_groups(dataset)
+
+
+def _next_step(dataset: Dataset) -> str:
+    classes = dataset.snapshot.all_classes
+    if not classes:
+        return "A class is one thing to recognise, such as a wave or a fist. Name your first above."
+    if len(dataset.classes) < len(classes):
+        return (
+            "Start the camera. Hold each class's button for a few seconds, and move about a "
+            "little. With no camera, choose Draw, and add ten drawings to each class."
+        )
+    if len(classes) == 1:
+        return "Now add a second class, so that there are two things to tell apart."
+    return "Record each class again from another angle, and then train the model."
 
 
 def _new_class(dataset: Dataset) -> None:
@@ -68,6 +79,7 @@ def _go_live(dataset: Dataset) -> None:
     draft.use_preset("fast")
     draft.start()
     PredictTab.CAMERA.open()
+    camera.start_on_next_page()
     st.switch_page("pages/predict.py")
 
 

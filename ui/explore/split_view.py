@@ -22,9 +22,9 @@ def show(dataset: Dataset) -> None:
 
     st.subheader("The split", anchor=False)
     st.write(
-        "The network learns from the training images. Validation images show how it does on "
-        "pictures it has not learnt from, and pick the best epoch. Test images only give the "
-        "final score. Adding, relabelling or excluding images moves no others."
+        "The network learns from the **training** images. The **validation** images check it on "
+        "pictures that it has not learnt from, and choose which version to keep. Any **test** "
+        "images are saved for the final score."
     )
     if facts.source_has_validation:
         if not plan.hold_out:
@@ -45,7 +45,7 @@ def show(dataset: Dataset) -> None:
             MAX_VALIDATION_SHARE,
             step=0.05,
             format="percent",
-            help="Taken evenly from each class. Past runs keep the split that they had.",
+            help="The share of each class that is kept for validation. Past runs keep their split.",
             width=360,
             **bound("validation_share", plan.validation_share),
         )
@@ -60,8 +60,9 @@ def show(dataset: Dataset) -> None:
                 is_kept = not facts.divided_subfolders
             st.toggle(
                 "Keep subfolders together",
-                help="For a folder for each part, patient or sitting: none is on both sides. Turn "
-                "it off if the subfolders are kinds that must all be learnt, such as breeds.",
+                help="If each subfolder holds one object, patient or photo session, this keeps it wholly "
+                "in training or wholly in validation. Turn it off if the subfolders are kinds "
+                "that must all be learnt, such as breeds.",
                 **bound("keep_subfolders", is_kept),
             )
     if facts.kept_together:
@@ -71,8 +72,13 @@ def show(dataset: Dataset) -> None:
 
 def warn_of_broken_groups(dataset: Dataset) -> None:
     facts = dataset.snapshot.split_facts
-    if facts.warnings:
-        st.warning(literal(" ".join(facts.warnings)), icon=":material/warning:")
+    sentences = list(facts.warnings)
+    if lone := [name for name in facts.broken_classes if len(bursts.of_class(dataset, name)) == 1]:
+        sentences.append(
+            f"There is only one burst of {', '.join(lone[:10])}. Record another, from a new angle "
+            "or distance, for a score that you can trust."
+        )
+    errors.warn_of(sentences)
     if facts.mendable_classes:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
@@ -82,11 +88,5 @@ def warn_of_broken_groups(dataset: Dataset) -> None:
             )
             st.write(
                 f"A new split puts this right for {literal(some_of(facts.mendable_classes))}. "
-                "Scores from before it won't compare exactly with those after."
+                "Runs from before it will have been scored on other images."
             )
-    if lone := [name for name in facts.broken_classes if len(bursts.of_class(dataset, name)) == 1]:
-        st.info(
-            f"With only one burst of {literal(', '.join(lone[:10]))}, its last part is used for "
-            "validation. Record another burst, from a new angle or distance, for a truer score.",
-            icon=":material/videocam:",
-        )

@@ -41,4 +41,4 @@ def callback(action: Callable[[], object]) -> Callable[[], None]:
 
 def warn_of(problems: list[str]) -> None:
     if problems:
-        st.warning(literal(" ".join(problems[:3])), icon=":material/warning:")
+        st.warning(literal(" ".join(problems[:4])), icon=":material/warning:")
