@@ -32,7 +32,7 @@ def no_dataset() -> None:
 
 
 def too_few_images(dataset: Dataset) -> None:
-    session.dataset_picker(dataset)
+    session.dataset_picker(dataset, width="stretch")
     st.write("Training takes at least two classes, with two or more images each.")
     st.page_link("pages/explore.py", label="Add images", icon=":material/add_photo_alternate:")
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from classifier.core.markup import tag
 from classifier.core.quotas import quotas_of
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
@@ -196,10 +197,15 @@ def trained_runs(or_training: bool = False) -> list[Run]:
 
 def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run | str:
     """The chosen run, or the key of one of the `others`."""
-    names = {run.id: run_title(run) for run in choices} | dict(others)
+    several_datasets = len({run.info.dataset_id for run in choices}) > 1
+    names = {run.id: run_title(run, several_datasets) for run in choices} | dict(others)
     key = RUN.get() if RUN.get() in names else next(iter(names))
-    menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed", width=560)
-    return next((run for run in choices if run.id == key), key)
+    menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed")
+    run = next((run for run in choices if run.id == key), None)
+    if run and (score := run.scores.get("validation")) and score.caveats:
+        # A phone's menu is too narrow for the score's warnings.
+        st.html(tag("span", score.brief("validation"), cls="wb-flag wb-phone-only"))
+    return run or key
 
 
 def run_picker(choices: Sequence[Run]) -> Run:
@@ -208,11 +214,13 @@ def run_picker(choices: Sequence[Run]) -> Run:
     return run
 
 
-def run_title(run: Run) -> str:
+def run_title(run: Run, with_dataset: bool = False) -> str:
     if run.is_damaged:
         return f"{run.name} · damaged"
-    score = run.scores.get("validation")
-    return f"{run.name} · {score.brief('validation') if score else 'training'}"
+    name, score = run.name, run.scores.get("validation")
+    if with_dataset and run.info.dataset_name not in name:
+        name += f" on {run.info.dataset_name}"
+    return f"{name} · {score.brief('validation') if score else 'training'}"
 
 
 def menu(
@@ -228,6 +236,8 @@ def menu(
     binding = bind(
         f"menu_{parameter.name}", current, on_change or parameter.set, (current, names[current])
     )
+    # It is as wide as its longest caption, where the page has room.
+    options.setdefault("width", max(200, 60 + 7 * max(map(len, names.values()))))
     st.selectbox(label, list(names), format_func=names.__getitem__, **binding, **options)
 
 

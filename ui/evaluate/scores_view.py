@@ -17,7 +17,7 @@ from ui.train import run_view
 from ui.widgets import downloads, scores
 from ui.widgets.text import literal
 
-_OWN_TITLES = {"test": "Its test images", "validation": "Its validation images"}
+_OWN_TITLES = {"test": "Test images", "validation": "Validation images"}
 
 
 def chosen_evaluation(run: Run) -> Evaluation:
@@ -28,7 +28,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
     titles = {split: _OWN_TITLES[split] for split in splits}
     titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}
     on = SCORED_ON.get() if SCORED_ON.get() in titles else next(iter(titles))
-    session.menu(SCORED_ON, "Scored on", titles, on, width=220, label_visibility="collapsed")
+    session.menu(SCORED_ON, "Scored on", titles, on, label_visibility="collapsed")
     dataset = others.get(on)
 
     def evaluate() -> exams.Exam:

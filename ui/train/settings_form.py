@@ -61,7 +61,7 @@ def show(draft: Draft) -> None:
     settings = draft.settings
     left, right = st.columns(2)
     with left:
-        session.dataset_picker(draft.dataset)
+        session.dataset_picker(draft.dataset, width="stretch")
     with right:
         _preset_menu(draft)
     st.caption(PRESETS[draft.preset].description)
