@@ -68,4 +68,4 @@ def test_the_installed_command_trains_and_serves(origin, repository, browser, wo
         page.goto(f"{server.url}/train")
         expect(page.locator(".js-plotly-plot")).to_be_visible()
         press(page, "Try it")
-        expect(page.get_by_text("What the network saw")).to_have_count(12)
+        expect(page.locator(".wb-prediction")).to_have_count(12)

@@ -25,6 +25,14 @@ def test_uploads_outlast_another_page_until_they_are_replaced_or_removed(visit, 
     assert "second.png" not in text_of(app)
 
 
+def test_what_the_network_saw_is_shown_only_if_it_looks_different(visit, runs):
+    app = visit("predict")
+    assert text_of(app).count("wb-card wb-prediction") == 12
+    assert "What the network saw" not in text_of(app)
+    upload(app, "noise.png")  # Resizing blurs it.
+    assert "What the network saw" in text_of(app)
+
+
 def test_a_photo_with_no_training_and_a_look_inside(visit, bases):
     app = visit("predict", tab="look_inside")
     press(app, "Or classify a photo now")

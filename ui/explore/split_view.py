@@ -60,9 +60,9 @@ def show(dataset: Dataset) -> None:
                 is_kept = not facts.divided_subfolders
             st.toggle(
                 "Keep subfolders together",
-                help="If each subfolder holds one object, patient or photo session, this keeps it wholly "
-                "in training or wholly in validation. Turn it off if the subfolders are kinds "
-                "that must all be learnt, such as breeds.",
+                help="If each subfolder holds one object, patient or photo session, this keeps it "
+                "wholly in training or wholly in validation. Turn it off if the subfolders are "
+                "kinds that must all be learnt, such as breeds.",
                 **bound("keep_subfolders", is_kept),
             )
     if facts.kept_together:

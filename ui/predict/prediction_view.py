@@ -1,9 +1,11 @@
 """Predictions as cards: the picture, what the network saw, and confidence bars."""
 
+import io
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
+from PIL import Image, ImageChops, ImageStat
 from streamlit.typing import UploadedFile
 
 from classifier.core import markup
@@ -22,6 +24,8 @@ from ui.widgets import downloads, paging
 
 _PAGE_SIZE = 12
 _BARS = 3
+_CARD_SIZE = (128, 128)
+_FAINT_DIFFERENCE = 4  # Of 255 levels. Saving as JPEG changes a picture by less.
 
 
 def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[UploadedFile]) -> None:
@@ -64,7 +68,7 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
     if not pools:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Or try the dataset's own:", width="content")
+        st.markdown("Or try the dataset's images:", width="content")
         title = st.segmented_control(
             "Images", pools, default=next(iter(pools)), required=True, label_visibility="collapsed"
         )
@@ -95,8 +99,8 @@ def _cards(
     st.html(markup.grid(cards, min_width=340 if len(predictions) == 1 else 250))
     if predictor.has_weak_unfamiliar_check:
         st.info(
-            "This model's check for unfamiliar pictures is weak, and misses many. It becomes "
-            "dependable once a pretrained base is on this computer, as after a run of **fast**.",
+            "This model often fails to notice a picture that is unlike its training images. It "
+            "does better once a pretrained base is on this computer: train **fast** once.",
             icon=":material/info:",
         )
 
@@ -108,14 +112,12 @@ def _card(
     if not prediction.pictures:
         return tag("div", tag("b", "Can't be read"), prediction.error, file_name, cls="wb-card")
     pictures = prediction.pictures
-    strip = tag(
-        "div",
-        markup.figure(markup.picture(pictures.original, prediction.path, pictures.width), "Image"),
-        markup.figure(
-            markup.picture(pictures.seen, "As resized", predictor.spec.size), "What the network saw"
-        ),
-        cls="wb-strip",
-    )
+    original = markup.picture(pictures.original, prediction.path, pictures.width)
+    strip = tag("div", original, cls="wb-strip")
+    if not _look_the_same(pictures.original, pictures.seen):
+        seen = markup.picture(pictures.seen, "As resized", predictor.spec.size)
+        figures = markup.figure(original, "Original"), markup.figure(seen, "What the network saw")
+        strip = tag("div", *figures, cls="wb-strip")
     bars = []
     if prediction.unfamiliar:
         bars.append(
@@ -141,11 +143,25 @@ def _card(
     if reason := predictor.threshold_reason(prediction):
         bars.append(tag("div", reason, cls="wb-flag"))
     if true_label:
-        verdict = "✓ Right" if true_label == prediction.label else f"✗ Its label is {true_label}"
+        verdict = "✓ Right" if true_label == prediction.label else f"✗ Wrong: it is {true_label}"
         bars.append(tag("div", verdict, cls="wb-name"))
     if dataset and prediction.nearest:
         nearest = (links.thumbnail_if_kept(dataset, each.digest) for each in prediction.nearest)
         bars.append(
-            tag("div", tag("div", "Nearest in training", cls="wb-note"), *nearest, cls="wb-nearest")
+            tag(
+                "div",
+                tag("div", "Most like it in training", cls="wb-note"),
+                *nearest,
+                cls="wb-nearest",
+            )
         )
-    return tag("div", strip, *bars, file_name, cls="wb-card")
+    return tag("div", strip, *bars, file_name, cls="wb-card wb-prediction")
+
+
+def _look_the_same(first: bytes, second: bytes) -> bool:
+    """Whether resizing kept the picture's shape, its colour and the detail that a card shows."""
+    original, seen = (Image.open(io.BytesIO(each)).convert("RGB") for each in (first, second))
+    if original.width != original.height:
+        return False
+    difference = ImageChops.difference(original.resize(_CARD_SIZE), seen.resize(_CARD_SIZE))
+    return max(ImageStat.Stat(difference).mean) < _FAINT_DIFFERENCE
