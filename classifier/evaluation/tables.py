@@ -1,6 +1,6 @@
 """An evaluation as HTML, for the page and the report alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,14 +10,22 @@ from classifier.core.text import percent
 from classifier.evaluation.metrics import Answer, Evaluation
 
 MOST_CLASSES = 16
+_RIGHT, _WRONG = "#2B8CCB", "#E67800"
 
 
-def per_class(result: Evaluation) -> Html:
+def per_class(result: Evaluation, pictures: Mapping[str, Html] = {}) -> Html:
+    """`pictures` has an example of each class, to go beside its name."""
     rows = (
-        (name, *map(percent, (score.precision, score.recall, score.f1)), score.images)
+        (
+            tag("div", pictures.get(name, ""), name, cls="wb-beside"),
+            tag("div", percent(score.recall), markup.bar((score.recall, _RIGHT)), cls="wb-beside"),
+            percent(score.precision),
+            percent(score.f1),
+            score.images,
+        )
         for name, score in result.per_class.items()
     )
-    return markup.table(("Class", "Precision", "Recall", "F1", "Images"), rows)
+    return markup.table(("Class", "Recall", "Precision", "F1", "Images"), rows)
 
 
 def confusion(result: Evaluation, wanted: Sequence[str] = ()) -> Html:
@@ -30,23 +38,21 @@ def confusion(result: Evaluation, wanted: Sequence[str] = ()) -> Html:
         if not (images := counts[real, predicted]):
             return tag("td", "·")
         strength = 0.15 + 0.6 * (images / counts[real].sum()) ** 0.5
-        colour = "43,140,203" if real == predicted else "230,120,0"
-        value, title = (
-            f"{real},{predicted}",
-            f"{cell_title(names[real], names[predicted])}: {images}",
-        )
+        colour = _RIGHT if real == predicted else _WRONG
+        style = f"background:{colour}{round(255 * strength):02x}"
+        value = f"{real},{predicted}"
+        title = f"{cell_title(names[real], names[predicted])}: {images}"
         labels = {"aria-label": title}
-        style = f"background:rgba({colour},{strength:.2f})"
         return tag(
             "td", tag("button", f"{images:,}", value=value, title=title, style=style, **labels)
         )
 
-    corner = tag("th", "Real ↓", tag("br"), "Predicted →", cls="wb-note")
+    corner = tag("th", "True ↓", tag("br"), "Predicted →", cls="wb-note")
     titles = [names[number] for number in shown]
     rows = [[cell(real, predicted) for predicted in shown] for real in shown]
     caption = ""
     if len(names) > len(shown):
-        caption = f"{MOST_CLASSES} of {len(names)} classes, the most confused by default"
+        caption = f"{MOST_CLASSES} of {len(names)} classes. The most often confused are chosen by default."
         titles.append("the others")
         elsewhere = np.delete(counts, shown, axis=1).sum(axis=1)
         for real, row in zip(shown, rows, strict=True):
@@ -65,5 +71,5 @@ def cell_title(real: str, predicted: str) -> str:
 
 
 def answer_figure(picture: Html, answer: Answer, *more_lines: str) -> Html:
-    said = f"Said {answer.predicted}, {answer.confidence:.0%}"
-    return markup.figure(picture, f"Is {answer.label}", said, *more_lines)
+    predicted = f"Predicted: {answer.predicted}, {answer.confidence:.0%}"
+    return markup.figure(picture, f"Label: {answer.label}", predicted, *more_lines)

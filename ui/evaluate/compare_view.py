@@ -1,8 +1,9 @@
 """Several runs on one chart, and the settings that set them apart."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -39,39 +40,40 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     )
     if len(chosen := [by_id[run_id] for run_id in ids]) < 2:
         st.info(
-            "Pick two or more runs. To get another, copy this one's settings, change one and "
-            "train.",
+            "Pick two or more runs. To make another, change a setting on Train and start again.",
             icon=":material/info:",
         )
     if not chosen:
         return
     traces = [
-        {
-            "name": html.escape(run.name, quote=False),
-            "legendgroup": run.id,
-            "showlegend": not axis and split == "validation",
-            "mode": "lines" if len(points) > 1 else "markers",
-            "x": [point.epoch for point in points],
-            "y": [round(getattr(point, metric), 4) for point in points],
-            "xaxis": f"x{axis}",
-            "yaxis": f"y{axis}",
-            "line": {
-                "color": colour,
-                **({"dash": "dot", "width": 1.2} if split == "train" else {}),
-            },
-            "hoverinfo": "x+y+name",
-        }
+        trace
         for run, colour in zip(chosen, chart.COLOURS, strict=False)
-        for history in [run.history]
-        for split in ("train", "validation")
-        for points in [history.curve(split, whole=True)]
-        for metric, axis in (("accuracy", ""), ("loss", "2"))
+        for trace in _traces(run, colour)
     ]
     chart.show(traces, curves.layout(), "comparison", "The runs' curves, overlaid", 300)
-    st.caption("Solid lines are validation, and dotted ones are training.")
+    st.write("Solid lines are validation, and dotted ones are training.")
     if found := verdict(chosen):
         show_verdict(found)
     _table(chosen)
+
+
+def _traces(run: Run, colour: str) -> Iterator[dict[str, Any]]:
+    history = run.history
+    for split, dashes in (("train", {"dash": "dot", "width": 1.2}), ("validation", {})):
+        points = history.curve(split, whole=True)
+        for metric, axis in (("accuracy", ""), ("loss", "2")):
+            yield {
+                "name": html.escape(run.name, quote=False),
+                "legendgroup": run.id,
+                "showlegend": (split, metric) == ("validation", "accuracy"),
+                "mode": "lines" if len(points) > 1 else "markers",
+                "x": [point.epoch for point in points],
+                "y": [round(getattr(point, metric), 4) for point in points],
+                "xaxis": f"x{axis}",
+                "yaxis": f"y{axis}",
+                "line": {"color": colour, **dashes},
+                "hoverinfo": "x+y+name",
+            }
 
 
 def show_verdict(found: Verdict) -> None:

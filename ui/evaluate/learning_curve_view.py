@@ -24,7 +24,10 @@ class _Asked:
 def show(run: Run) -> None:
     asked = session.state(_Asked)
     if asked.run_id != run.id:
-        st.write("Learn from fewer and fewer of your pictures, to see if the score still climbs.")
+        st.write(
+            "A **learning curve** shows the score as more and more of your pictures are used. If "
+            "it is still rising at the end, more pictures should help."
+        )
         st.button(
             "Would more pictures help?",
             type="primary",
@@ -42,8 +45,8 @@ def show(run: Run) -> None:
     st.subheader(curve.answer, anchor=False)
     if curve.is_hopeful:
         st.warning(
-            "A class has only one or two scenes, so these scores run high. Pictures of other "
-            "scenes would help, whatever the curve says.",
+            "One class comes from only one or two recordings or scenes, so these scores are too "
+            "high. Pictures of other scenes would help, whatever the curve says.",
             icon=":material/warning:",
         )
     plot, classes = st.columns([1.4, 1], gap="medium")
@@ -57,12 +60,13 @@ def show(run: Run) -> None:
             (each.name, each.images, percent(each.missed_with_half), percent(each.missed))
             for each in curve.classes[:_CLASSES_SHOWN]
         )
-        st.html(markup.table(("Class", "Pictures", "Missed, with half", "With all"), rows))
-    if run.model.bases:
-        learner = "a quick classifier on this model's base, so they can differ from its own"
-    else:
-        learner = "a quick classifier on a pretrained base. Your own CNN needs more pictures"
-    st.write(f"The band is the 95% confidence interval. The scores are those of {learner}.")
+        titles = "Class", "Pictures", "Errors with half of them", "Errors with all"
+        st.html(markup.table(titles, rows))
+    caveat = "" if run.model.bases else " Your own CNN needs more pictures to score as well."
+    st.write(
+        "The band is the 95% confidence interval. The curve is for a quick classifier on a "
+        f"pretrained base, so its scores can differ from this model's.{caveat}"
+    )
 
 
 def _chart(curve: LearningCurve) -> None:

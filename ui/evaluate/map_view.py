@@ -18,7 +18,8 @@ def show(run: Run) -> None:
 
     pictures = session.remembered("map", (run.id, saved_model(run).saved), lay_out)
     st.write(
-        f"{len(pictures.places):,} images, with those that the model finds alike together. "
-        "Point at one to enlarge it. A stray among another colour is hard, or wrongly labelled."
+        f"These {len(pictures.places):,} images are close together where the model finds them "
+        "alike. Point at one to enlarge it. One that lies among another class is a hard picture, "
+        "or has a wrong label."
     )
     pictures.show(run, dataset)

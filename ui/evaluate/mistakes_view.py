@@ -37,7 +37,10 @@ def show(run: Run, result: Evaluation) -> None:
                 key=f"rows_{key}",
             )
         picker.show_choice(tables.confusion(result, wanted), key)
-        st.caption("Blue is right, and orange is wrong. Click a number to see its pictures.")
+        st.write(
+            "This is the **confusion matrix**. Blue numbers count right answers, and orange ones "
+            "count mistakes. Click a number to see its pictures."
+        )
     with pictures, st.container(key="cell_pictures"):
         answers, title = result.mistakes, "The most confident mistakes"
         if chosen:
@@ -50,18 +53,15 @@ def show(run: Run, result: Evaluation) -> None:
         if chosen:
             scrolling.reveal("cell_pictures", (key, chosen))
         if not (dataset := result.exam.dataset):
-            st.html(
-                markup.table(
-                    ("File", "Is", "Said"), ((a.path, a.label, a.predicted) for a in shown)
-                )
-            )
+            rows = ((answer.path, answer.label, answer.predicted) for answer in shown)
+            st.html(markup.table(("File", "Label", "Predicted"), rows))
             return
         by_place = {(i.digest, i.path): i for i in dataset.contents.images}
         cells = {}
         for answer in shown:
             if image := by_place.get((answer.digest, answer.path)):
                 now = "excluded" if image.excluded else image.label
-                since = [f"Now {now}"] if now != answer.label else []
+                since = [f"Now: {now}"] if now != answer.label else []
                 cells[image.id] = tables.answer_figure(
                     links.thumbnail(dataset, image), answer, *since
                 )
@@ -73,36 +73,32 @@ def wrong_labels(run: Run) -> None:
 
     def rank() -> list[label_check.Suspect]:
         with session.progress_bar() as progress:
-            return [
-                suspect for suspect in label_check.rank_labels(run, progress) if suspect.doubt > 0
-            ]
+            return [each for each in label_check.rank_labels(run, progress) if each.doubt > 0]
 
     suspects = session.remembered(
         "suspects", (run.id, saved_model(run).saved, dataset.version), rank
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f"Each image was judged by a classifier that learnt from all the others. It doubts "
-            f"**{count(len(suspects), 'label')}**, the likeliest errors first. Some are only "
-            "hard pictures.",
+            f"Each image was checked by a classifier that learnt from all the others. It doubts "
+            f"**{count(len(suspects), 'label')}**. The likeliest errors come first, but some are "
+            "just hard pictures.",
             width="stretch",
         )
         shown = paging.page_of(suspects, _PAGE_SIZE, key=f"suspects_{dataset.id}")
-    if (
-        min(len(dataset.snapshot.by_class[name]) for name in dataset.classes)
-        < label_check.MIN_CLASS_SIZE
-    ):
-        st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not judged.")
+    smallest = min(len(dataset.snapshot.by_class[name]) for name in dataset.classes)
+    if smallest < label_check.MIN_CLASS_SIZE:
+        st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not checked.")
     if not label_check.judge_of(run):
         st.caption(
-            "This uses your network's own features. After a run of **fast** on this dataset, it is "
-            "sharper."
+            "This check uses your own network, which may have learnt the wrong labels too. Train "
+            "the preset **fast** on this dataset for a better one."
         )
     cells = {
         s.image.id: markup.figure(
             links.thumbnail(dataset, s.image),
-            f"Labelled {s.image.label}",
-            f"Looks like {s.likelier}",
+            f"Label: {s.image.label}",
+            f"Looks like: {s.likelier}",
             SPLIT_TITLES[s.image.split],
         )
         for s in shown
@@ -118,9 +114,9 @@ def _fixable(run: Run, dataset: Dataset, cells: Mapping[int, Html], view: str) -
     with st.container(horizontal=True, vertical_alignment="center"):
         if cells:
             edits.selection_actions(dataset, [images[number] for number in picker.picked(key)], key)
-        if dataset.id == run.info.dataset_id and is_outdated(run, dataset):
-            run_view.train_again_button(run, dataset)
+        if dataset.id != run.info.dataset_id:
             edits.undo_and_redo(dataset)
-        elif dataset.id != run.info.dataset_id:
+        elif is_outdated(run, dataset):
+            run_view.train_again_button(run, dataset)
             edits.undo_and_redo(dataset)
     picker.show(cells, key)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from classifier.core.markup import Html
 from classifier.core.text import percent
 from classifier.data.store.dataset import list_datasets
 from classifier.evaluation import report, tables
@@ -13,6 +14,7 @@ from classifier.runs.run import Run
 from ui import session
 from ui.evaluate import threshold_view
 from ui.evaluate.state import SCORED_ON
+from ui.server import links
 from ui.train import run_view
 from ui.widgets import downloads, scores
 from ui.widgets.text import literal
@@ -37,13 +39,8 @@ def chosen_evaluation(run: Run) -> Evaluation:
                 return exams.further_exam(run, dataset, progress)
             return exams.own_exam(run, splits[on])
 
-    version = (
-        run.id,
-        saved_model(run).saved,
-        on,
-        dataset and dataset.version,
-        run.info.dataset_id in datasets,
-    )
+    has_own_dataset = run.info.dataset_id in datasets
+    version = run.id, saved_model(run).saved, on, dataset and dataset.version, has_own_dataset
     result = Evaluation(session.remembered("exam", version, evaluate), run.classes, run.threshold)
     downloads.button(
         "Download the report",
@@ -56,36 +53,40 @@ def chosen_evaluation(run: Run) -> Evaluation:
 def show(run: Run, result: Evaluation) -> None:
     score = result.score
     low, high = map(percent, score.headline_interval)
-    calibrated = len(run.examples.splits["validation"]) >= MIN_IMAGES
     with st.grid(4, min_column_width=150):
-        scores.metric(score)
+        scores.metric(score, result.exam.title if result.exam.title in _OWN_TITLES else "")
         st.metric(
             "95% confidence interval",
             f"{low} to {high}",
-            help="Where the true score probably lies. More images narrow it.",
+            help="The score on many more pictures like these would very likely be in this range. "
+            "More images make it narrower.",
         )
         st.metric(
-            "Baseline",
+            "Baseline (guessing)",
             percent(score.headline_baseline),
-            help="The score of always naming the largest class, which takes no learning.",
+            help="What a model would score with no learning, by always naming the largest class.",
         )
         st.metric(
             "Calibration error",
             f"{100 * result.calibration_error:.1f} points",
-            help="The mean gap between how sure it is and how often it is right. "
-            + (
-                "It was calibrated on validation."
-                if calibrated
-                else f"Calibrating takes {MIN_IMAGES} validation images."
-            ),
+            help="The average gap between how confident the model is and how often it is right. "
+            f"Lower is better. Training corrects it, given {MIN_IMAGES} or more validation images.",
         )
     scores.warnings(score)
     st.caption(literal(" ".join(result.describe()[1:])))
     run_view.show_advice(run, score)
     if result.curves:
         threshold_view.show(run, result)
-    st.html(tables.per_class(result))
-    st.caption(
-        "**Precision**: when it names the class, how often it is right. **Recall**: how much of "
-        "the class it finds. **F1** is high only when both are."
+    st.html(tables.per_class(result, _example_of_each_class(result)))
+    st.write(
+        "**Recall** is the share of a class's images that the model finds. **Precision** is how "
+        "often it is right when it names that class. **F1** is high only when both are."
     )
+
+
+def _example_of_each_class(result: Evaluation) -> dict[str, Html]:
+    digests = {example.label: example.digest for example in result.exam.examples}
+    return {
+        result.classes[label]: links.thumbnail_if_kept(result.exam.dataset, digest)
+        for label, digest in digests.items()
+    }

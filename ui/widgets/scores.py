@@ -10,8 +10,8 @@ from ui.widgets.text import literal
 def metric(score: Score, split: str = "", meaning: str = "") -> None:
     if score.is_uneven:
         meaning += (
-            " The classes are uneven, so this is the mean of each class's own accuracy. Over all "
-            f"the images, accuracy is {percent(score.accuracy)}."
+            " The classes are uneven, so this is the average of the classes' accuracies. Counted "
+            f"over all the images, accuracy is {percent(score.accuracy)}."
         )
     title = f"{split} {score.measure}".strip().capitalize()
     st.metric(
