@@ -17,8 +17,8 @@ def show(draft: Draft) -> None:
     state = session.state(TrainState)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            "Training sees a slightly different copy each time, so it can't just memorise. "
-            "Validation and test images are never changed.",
+            "With **augmentation**, the network sees a slightly different copy of a picture each "
+            "time, so it can't just memorise it. Validation and test images are never changed.",
             width="stretch",
         )
         if st.button("Another image", icon=":material/shuffle:"):
@@ -30,6 +30,10 @@ def show(draft: Draft) -> None:
     original = dataset.pack.pixels(image, spec)
     copies, _ = augment(np.repeat(original[None], _COPIES, axis=0), settings, random)
 
+    if (copies == original).all():
+        st.info("Augmentation is off. Turn it on in the form's Augmentation section.")
+        copies = copies[:0]
+
     def figure(pixels: images.Pixels, caption: str) -> markup.Html:
         content = images.thumbnail(images.to_picture(pixels))
         return markup.figure(
@@ -38,5 +42,3 @@ def show(draft: Draft) -> None:
 
     figures = [figure(copy, f"Copy {n}") for n, copy in enumerate(copies, start=1)]
     st.html(markup.grid([figure(original, "Original"), *figures], min_width=112))
-    if (copies == original).all():
-        st.caption("Augmentation is off. Open its section in the settings to turn it on.")

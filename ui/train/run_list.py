@@ -30,7 +30,7 @@ def _runs(was_busy: bool) -> None:
         if run.is_damaged:
             with st.container(horizontal=True, border=True, vertical_alignment="center"):
                 st.html(tag("div", tag("b", run.name), " is damaged, and can't be opened."))
-                manage.rename_or_delete(run, partial(delete, run), "Its model goes with it.")
+                manage.rename_or_delete(run, partial(delete, run), "This deletes its model too.")
             continue
         settings, outcome = run.settings, run.outcome
         facts = [
@@ -38,7 +38,8 @@ def _runs(was_busy: bool) -> None:
             run.info.dataset_name,
             f"{run.info.created.astimezone():%d %b %H:%M}",
             f"{run.model.input.size} px",
-            f"{count((outcome or settings).epochs, 'epoch')} at {settings.learning_rate:g}",
+            count((outcome or settings).epochs, "epoch"),
+            f"learning rate {settings.learning_rate:g}",
         ]
         score = tag("b", run.scores["validation"].brief("validation")) if run.has_model else ""
         title = tag("div", tag("b", run.name, cls="wb-name"), tag("span", score), cls="wb-row")

@@ -25,8 +25,9 @@ from ui.widgets.text import literal
 
 _REFRESH_SECONDS = {"running": 0.5, "queued": 2.0}
 _MEANINGS = {
-    "validation": "On images that the network didn't learn from, but that you can tune it on.",
-    "test": "On images that played no part in training or in choosing the model.",
+    "validation": "The share of right answers on images that it did not learn from. Use this "
+    "score to compare settings.",
+    "test": "The final score, on images that played no part in training or choosing the model.",
 }
 
 
@@ -49,7 +50,7 @@ def _dataset_of(run: Run) -> Dataset | None:
 
 def show(run: Run | None) -> None:
     if run is None:
-        st.info("Press **Start training**, and the curves will grow here.", icon=":material/info:")
+        st.info("Press **Start training**, and watch it learn here.", icon=":material/info:")
         return
     state = run.state
     if state in _REFRESH_SECONDS:
@@ -82,7 +83,7 @@ def _panel(run: Run, drawn_as: State) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html(tag("div", run.name, cls="wb-name wb-headline"))
         if outcome:
-            manage.rename_or_delete(run, partial(queue.delete, run), "Its model goes with it.")
+            manage.rename_or_delete(run, partial(queue.delete, run), "This deletes its model too.")
         else:
             stopping = run.files.stop_request.exists()
             st.button(
@@ -122,14 +123,11 @@ def _progress(run: Run, history: History) -> None:
 
     is_balanced = any(point.balanced_accuracy is not None for point in history.points)
     measure = "balanced accuracy" if is_balanced else "accuracy"
-    _metrics(
-        {
-            "Training accuracy": percent(latest("train")),
-            f"Validation {measure}": percent(latest("validation")),
-            "Images per second": f"{pace.images_per_second:,.0f}" if pace else "-",
-            "Time left": duration(pace.seconds_left) if pace else "-",
-        }
-    )
+    with st.grid(5, min_column_width=130):
+        st.metric("Training accuracy", percent(latest("train")))
+        st.metric(f"Validation {measure}", percent(latest("validation")))
+        st.metric("Images per second", f"{pace.images_per_second:,.0f}" if pace else "-")
+        st.metric("Time left", duration(pace.seconds_left) if pace else "-")
 
 
 def _result(run: Run, outcome: Outcome) -> None:
@@ -137,7 +135,7 @@ def _result(run: Run, outcome: Outcome) -> None:
     state = outcome.state.capitalize()
     if outcome.state in ("finished", "stopped"):
         badge = "" if outcome.message.startswith(state) else f":green-badge[{state}] "
-        kept = f" The model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
+        kept = f" The saved model is from epoch {round(manifest.epoch, 1):g}." if manifest else ""
         st.markdown(f"{badge}{message}{kept}")
     else:
         st.error(f"**{state}.** {message}", icon=":material/error:")
@@ -149,12 +147,6 @@ def _result(run: Run, outcome: Outcome) -> None:
         st.metric("Epochs", outcome.epochs)
     for split, score in run.scores.items():
         scores.warnings(score, split)
-
-
-def _metrics(figures: dict[str, str]) -> None:
-    with st.grid(5, min_column_width=130):
-        for label, value in figures.items():
-            st.metric(label, value)
 
 
 def train_again_button(run: Run, dataset: Dataset) -> None:

@@ -142,8 +142,7 @@ def _explain(draft: Draft, settings: Settings, name: str) -> None:
         st.caption(catalog.describe(settings.base))
     elif name == "copies":
         each = duration(pass_seconds(draft.dataset, settings))
-        state = "They are kept for later runs" if settings.base_passes > 1 else "None is made yet"
-        st.caption(f"Each copy adds about **{each}**. {state}.")
+        st.caption(f"Each copy adds about **{each}** to the first run that uses it.")
 
 
 def _toggled(key: str, tab: TrainTab | None) -> None:

@@ -30,6 +30,7 @@ def show(draft: Draft) -> None:
         "Width": _widths,
         "Values of one setting": _values,
     }
+    st.write("Choose what to vary. Each choice is trained in turn, and the results are ranked.")
     way = st.segmented_control(
         "Try",
         ways,
@@ -43,7 +44,7 @@ def show(draft: Draft) -> None:
         trials = ways[way](draft)
         seconds = sweep.total_seconds(draft.dataset, trials)
         with st.container(horizontal=True, vertical_alignment="center"):
-            label = f"Queue {count(len(trials), 'run')}"
+            label = f"Queue {count(len(trials), 'run')}" if trials else "Queue the runs"
             busy = any(run.is_active for run in sweep.latest(draft.dataset))
             clicked = st.button(
                 label,
@@ -78,7 +79,7 @@ def _presets(draft: Draft) -> sweep.Trials:
         titles = ", ".join(
             known[name].title.lower() if name in known else name for name in draft.changes
         )
-        st.write(f"Each preset gets your changes in the form, where it has the setting: {titles}.")
+        st.write(f"Your changes apply to each preset, where it has the setting: {titles}.")
     return sweep.of_presets(draft.dataset, chosen, draft.changes)
 
 

@@ -88,13 +88,14 @@ def _flow(part: Part) -> Html:
 
 
 def _caption(part: Part) -> list[Html]:
-    parameters = f"{part.parameters:,} param." if part.parameters else ""
+    parameters = f"{part.parameters:,} parameters" if part.parameters else ""
     style = {"x": _CENTRE_X, "text_anchor": "middle", "fill": "currentColor"}
+    summary_size = min(12, 1.9 * _WIDTH / max(len(part.summary), 1))  # A base has a long name.
     return [
         _element("text", part.name, y=124, font_size=14, font_weight=700, **style),
-        _element("text", part.summary, y=140, font_size=12, **style),
+        _element("text", part.summary, y=140, font_size=summary_size, **style),
         _element("text", shape_text(part.shape), y=155, font_size=12, font_weight=600, **style),
-        _element("text", parameters, y=170, font_size=11, opacity=0.7, **style),
+        _element("text", parameters, y=170, font_size=10.5, opacity=0.7, **style),
     ]
 
 

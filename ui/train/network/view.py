@@ -44,7 +44,7 @@ def show(draft: Draft) -> None:
         if chosen:
             editor.show(draft, chosen)
         elif parts:
-            st.markdown(":material/touch_app: Click a part to change, copy or remove it.")
+            st.markdown(":material/touch_app: Click a part of the diagram to change it.")
     with st.container(horizontal=True):
         editor.add_buttons(draft)
         if model:
@@ -84,7 +84,7 @@ def _diagram(parts: list[Part], tiles: list[Html], chosen: Part | None) -> None:
 
 
 def _size_in_words(network: Architecture) -> str:
-    meaning = "A thicker slab has more filters, and a smaller one is a coarser picture."
+    meaning = "A thicker slab has more filters, and a smaller one has a lower resolution."
     if frozen := network.pretrained_parameters:
         meaning = f"The base brings {frozen:,} of them, already trained. The head learns the rest."
     return f"**{network.parameters:,} parameters.** {meaning}"
@@ -95,7 +95,7 @@ def _table(network: Architecture) -> None:
         (layer.stage, layer.kind, _details(layer), shape_text(size.shape), size.parameters)
         for layer, size in zip(network.layers, network.sizes, strict=True)
     )
-    with st.container(height=300, border=False):
+    with st.expander("Every layer, as a table"):
         st.html(markup.table(("Part", "Layer", "Details", "Output shape", "Parameters"), rows))
 
 
