@@ -12,8 +12,7 @@ from ui.walk import walk_view
 runs = session.trained_runs(or_training=True)
 if not runs and session.RUN.get() != IMAGENET:
     st.title("Predict", anchor=False)
-    first_steps.no_model("Predicting")
-    st.button(
+    first_steps.no_model("Predicting").button(
         "Or classify a photo now, with no training",
         icon=":material/bolt:",
         on_click=session.RUN.set,

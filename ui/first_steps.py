@@ -1,6 +1,7 @@
 """What an empty page says, and the shortest way to fill it."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from classifier import api
 from classifier.classroom import handouts
@@ -10,6 +11,7 @@ from classifier.jobs.queue import activity
 from classifier.runs.run import Run
 from ui import session
 from ui.train.draft import Draft
+from ui.widgets.text import literal
 
 
 def use_sample(name: str = DEFAULT_SAMPLE) -> Dataset:
@@ -24,27 +26,42 @@ def use_sample(name: str = DEFAULT_SAMPLE) -> Dataset:
 
 
 def no_dataset() -> None:
-    st.write("A network learns from labelled pictures, and there are none here yet.")
-    if st.button("Use the sample", type="primary", icon=":material/checkroom:"):
-        use_sample()
-        st.rerun()
-    st.page_link("pages/explore.py", label="Add your own pictures", icon=":material/upload:")
+    with _empty_page("photo_library", "A network learns from pictures, and there are none yet"):
+        if st.button("Use the sample", type="primary", icon=":material/checkroom:"):
+            use_sample()
+            st.rerun()
+        st.page_link("pages/explore.py", label="Add your own pictures", icon=":material/upload:")
 
 
 def too_few_images(dataset: Dataset) -> None:
     session.dataset_picker(dataset, width="stretch")
-    st.write("Training takes at least two classes, with two or more images each.")
+    st.write("Training needs at least two classes, with two or more images each.")
     st.page_link("pages/explore.py", label="Add images", icon=":material/add_photo_alternate:")
 
 
-def no_model(doing: str) -> None:
-    st.write(f"{doing} takes a trained model, and there is none yet.")
-    if st.button("Train one on the sample", type="primary", icon=":material/play_arrow:"):
-        draft = Draft.of_session(use_sample(), None)
-        draft.use_preset("tiny")
-        draft.start()
-        st.switch_page("pages/train.py")
-    st.page_link("pages/train.py", label="Set up a run yourself", icon=":material/tune:")
+def no_model(doing: str) -> DeltaGenerator:
+    """Returns the row of buttons, for a page that has another to offer."""
+    with (buttons := _empty_page("neurology", f"{doing} needs a model, and there is none yet")):
+        if dataset := session.current_dataset():
+            label = f"Train one on {literal(dataset.name)}"
+            if st.button(label, type="primary", icon=":material/arrow_forward:"):
+                st.switch_page("pages/train.py")
+        elif st.button("Train one on the sample", type="primary", icon=":material/play_arrow:"):
+            draft = Draft.of_session(use_sample(), None)
+            draft.use_preset("tiny")
+            draft.start()
+            st.switch_page("pages/train.py")
+    return buttons
+
+
+def _empty_page(icon: str, sentence: str) -> DeltaGenerator:
+    """Returns the place for the buttons that fill the page."""
+    with st.container(key="empty_page"):
+        st.markdown(f":material/{icon}:", text_alignment="center")
+        st.markdown(f"**{sentence}.**", text_alignment="center")
+        return st.container(
+            horizontal=True, horizontal_alignment="center", vertical_alignment="center"
+        )
 
 
 def wait_for(run: Run) -> None:

@@ -29,5 +29,5 @@ def test_the_all_clear_says_what_was_looked_for_and_empty_tabs_are_hidden(visit,
     app = visit("explore", tab="health_check")
     assert "mirrored or turned" in app.success[0].value
     assert "from 200x150 to 400x300 pixels" in text_of(app)
-    assert "70 in colour, 1 in grey" in text_of(app)
+    assert "70 in colour and 1 in grey" in text_of(app)
     assert [tab.label for tab in app.tabs] == ["Classes", "Record", "Gallery", "Health check"]

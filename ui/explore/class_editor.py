@@ -39,13 +39,15 @@ def show(dataset: Dataset) -> None:
             _drop_zone(dataset, chosen)
         with change, st.form(f"class_{chosen}", border=False):
             new_name = st.text_input(
-                "Its name", chosen, help="Another class's name merges the two."
+                "New name", chosen, help="To merge two classes, give this one the other's name."
             )
             with st.container(horizontal=True):
                 if st.form_submit_button("Rename or merge"):
                     with errors.shown():
                         _choose_next(editor.rename_class(chosen, new_name))
-                if st.form_submit_button("Remove", help="Excludes its images. It can be undone."):
+                if st.form_submit_button(
+                    "Remove", help="Removes the class and excludes its images. You can undo it."
+                ):
                     editor.remove_class(chosen)
                     st.rerun()
         _refused_files()

@@ -34,7 +34,7 @@ def totals(dataset: Dataset) -> None:
 def show_totals(
     names: Sequence[str], counts: Counts, unlabelled: int, unused: int, findings: int = 0
 ) -> None:
-    items = [tag("b", count(len(names), "class"))]
+    items = [tag("b", count(len(names), "class") if names else "No classes yet")]
     for split, per_class in counts.items():
         if images := sum(per_class.values()):
             dot = tag("span", cls="wb-dot", style=f"background:{SPLIT_COLOURS[split]}")
@@ -99,8 +99,5 @@ def skipped_files(dataset: Dataset) -> None:
 
 
 def skipped(files: Sequence[Skipped]) -> None:
-    if not files:
-        st.write("No file was skipped.")
-        return
     shown = paging.page_of(files, 50, key="skipped")
     st.html(markup.table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown)))

@@ -45,7 +45,7 @@ def figures(
 def show(dataset: Dataset) -> None:
     findings = {_title_of(f): f for f in health.check(dataset) if not f.is_about_class_size}
     pools = _pools(dataset) | {title: finding.images for title, finding in findings.items()}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", key="gallery_filters"):
         wanted = _filter_controls(dataset, list(pools))
         found = wanted.apply(pools[wanted.pool])
         st.space("stretch")

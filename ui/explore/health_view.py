@@ -1,7 +1,5 @@
 """The health check's findings, as pictures with a fix beside them."""
 
-from collections import Counter
-
 import streamlit as st
 
 from classifier.core.text import count
@@ -20,7 +18,7 @@ _PICTURES_SHOWN = 8
 def show(dataset: Dataset) -> None:
     findings = health.check(dataset)
     if not dataset.classes:
-        st.write("There are no images to check yet. Add some under **Classes**.")
+        st.write("The check starts once there are labelled images.")
         return
     if not findings:
         st.success(health.ALL_CLEAR, icon=":material/check_circle:")
@@ -40,12 +38,14 @@ def _sizes_and_colours(images: Images) -> str:
         f"{image.width}x{image.height}"
         for image in (by_area[0], by_area[len(images) // 2], by_area[-1])
     )
-    sizes = f"from {smallest} to {largest} pixels, and typically {middle}"
+    sizes = f"from {smallest} to {largest} pixels, and typically {middle}. Training resizes them"
     if smallest == largest:
-        sizes = f"{smallest} pixels"
-    colours = Counter("colour" if image.quality.coloured else "grey" for image in images)
-    shares = ", ".join(f"{number:,} in {colour}" for colour, number in colours.most_common())
-    return f"The images are {sizes}: {shares}. Training brings them all to one size."
+        sizes = f"all {smallest} pixels"
+    coloured = sum(image.quality.coloured for image in images)
+    colours = f"There are {coloured:,} in colour and {len(images) - coloured:,} in grey"
+    if coloured in (0, len(images)):
+        colours = "All are in colour" if coloured else "All are grey"
+    return f"The images are {sizes}. {colours}."
 
 
 def _fix(dataset: Dataset, finding: Finding) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -76,8 +77,7 @@ def show(review: Review, layout: Layout, is_settled: bool) -> None:
     if survey.tables:
         with st.expander("Columns for files and splits"):
             _columns(review, survey, reading)
-    with st.expander("Use of each folder"):
-        _uses(review, survey, reading)
+    _uses(review, survey, reading)
     if is_settled and layout.found_classes:
         _class_names(review, layout)
 
@@ -148,13 +148,17 @@ def _uses(review: Review, survey: Survey, reading: Choices) -> None:
     folders = sorted(survey.root.walk(), key=lambda folder: folder.path.count("/"))
     keys = [*reading.use, *survey.pairs, *words, *(folder.path for folder in folders)]
     captions = {use: title.capitalize() for use, title in USE_TITLES.items()}
-    for key in list(dict.fromkeys(filter(None, keys)))[:MAX_SHOWN]:
+    if not (keys := list(dict.fromkeys(filter(None, keys)))[:MAX_SHOWN]):
+        return
 
-        def use_it(use: Use, key: str = key) -> None:
-            review.refine({"use": {key: use}})
+    def set_use(key: str, use: Use) -> None:
+        review.refine({"use": {key: use}})
 
-        current = reading.use.get(key) or words.get(key) or "ordinary"
-        _select(review, literal(key), captions, current, use_it, key=f"use_{hash(key)}")
+    with st.expander("What each folder is for"):
+        for key in keys:
+            current = reading.use.get(key) or words.get(key) or "ordinary"
+            on_change = partial(set_use, key)
+            _select(review, literal(key), captions, current, on_change, key=f"use_{hash(key)}")
 
 
 def _class_names(review: Review, layout: Layout) -> None:
@@ -175,18 +179,17 @@ def _class_names(review: Review, layout: Layout) -> None:
         kept = {old: new for old, new in review.choices.renames.items() if new}
         review.change({"renames": kept | dict.fromkeys(classes)})
 
+    def rename(old: str, new: str) -> None:
+        review.change({"renames": review.choices.renames | {old: new.strip() or old}})
+
     with st.expander("Rename or leave out classes"):
         left_out = [old for old, new in renames.items() if not new and old in layout.found_classes]
         binding = session.bind("review_left_out", left_out, leave_out, version)
         st.multiselect("Leave out", layout.found_classes, **binding)
         st.caption("Give two classes the same name to merge them.")
         for old in layout.found_classes[:MAX_SHOWN]:
-
-            def rename(new: str, old: str = old) -> None:
-                review.change({"renames": review.choices.renames | {old: new.strip() or old}})
-
             shown = renames.get(old) or offered.get(old, old)
-            binding = session.bind(f"review_name_{hash(old)}", shown, rename, version)
+            binding = session.bind(f"review_name_{hash(old)}", shown, partial(rename, old), version)
             st.text_input(literal(old), disabled=old in left_out, **binding)
 
 

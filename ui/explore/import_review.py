@@ -105,13 +105,13 @@ def _preview(staged: StagedImport, layout: Layout) -> None:
         st.error(literal(layout.problem), icon=":material/error:")
     elif layout.unlabelled and not layout.classes:
         st.info(
-            "These pictures have no labels yet. Import them, and label them with help.",
+            "These pictures have no labels yet. Import them, and the app will help you sort them.",
             icon=":material/info:",
         )
     elif len(layout.classes) < 2:
         st.info(
-            "You can import this as it is. Training takes at least two classes, which you can "
-            "make afterwards. One class is enough to test a model on.",
+            "There is only one class here, which is enough to test a model on. Training needs two "
+            "or more, and you can add others after the import.",
             icon=":material/info:",
         )
     _totals(layout)
