@@ -36,7 +36,7 @@ def project(run: Run | None) -> None:
             dataset.name + project_file.SUFFIX,
             lambda file: projects.write(dataset, file, no_progress),
         )
-        st.write("Or only its pictures, as a zip with a folder for each split and class.")
+        st.write("Or take only its pictures, as a zip with a folder for each split and class.")
         downloads.button(
             "Download the pictures",
             f"{dataset.name}.zip",
@@ -48,7 +48,9 @@ def code(run: Run) -> None:
     if not (script := run.model.keras_script()):
         return
     with st.card("The code", icon=":material/code:", height="content"):
-        st.write("The same network as a short, plain Keras script, to go on without the app.")
+        st.write(
+            "The same network as a short, plain Keras script, for working on it without the app."
+        )
         show_script(script)
 
 

@@ -61,22 +61,27 @@ def _choose_format() -> str:
 
 
 def _export(run: Run, format: str) -> None:
-    if format in ("html", "tfjs"):
-        looks_view.button(run)
-    if FORMATS[format].unfamiliar:
-        st.write(UnfamiliarCheck.of(run).disclosure())
-    else:
-        st.write('These tools never say "not sure". No training picture goes along.')
-    if export := exports.existing(run, format):
+    export = exports.existing(run, format)
+    with st.container(horizontal=True):
+        wanted = not export and st.button("Export and check", type="primary")
+        if export:
+            label = "Download the page" if format == "html" else "Download the model"
+            downloads.button(label, export.download_name, export.write_download, primary=True)
+        if format in ("html", "tfjs"):
+            looks_view.button(run)
+    if export:
         st.success(export.check.describe(), icon=":material/verified:")
-        label = "Download the page" if format == "html" else "Download the model"
-        downloads.button(label, export.download_name, export.write_download, primary=True)
-    elif st.button("Export and check", type="primary"):
+    if wanted:
         with errors.shown(), session.progress_bar() as progress:
             exports.make(run, format, progress, lifespan.dispatcher().local)
             st.rerun()
+    if FORMATS[format].unfamiliar:
+        st.write(UnfamiliarCheck.of(run).disclosure())
+    else:
+        st.write('These tools never say "not sure". The export holds no training picture.')
     if terms := licences_of(run, format):
-        st.caption("  \n".join(map(literal, terms)))
+        with st.expander("Licences"):
+            st.write("  \n".join(map(literal, terms)))
 
 
 def _offer_another_model(run: Run) -> None:
