@@ -52,7 +52,7 @@ def confusion(result: Evaluation, wanted: Sequence[str] = ()) -> Html:
     rows = [[cell(real, predicted) for predicted in shown] for real in shown]
     caption = ""
     if len(names) > len(shown):
-        caption = f"{MOST_CLASSES} of {len(names)} classes. The most often confused are chosen by default."
+        caption = f"{MOST_CLASSES} of {len(names)} classes, by default the most often confused"
         titles.append("the others")
         elsewhere = np.delete(counts, shown, axis=1).sum(axis=1)
         for real, row in zip(shown, rows, strict=True):

@@ -18,7 +18,7 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     expect(page.get_by_test_id("stMetric").first).to_contain_text("96.7%")
     assert "96.7% right on 30 images" in downloaded(page, "Download the report").read_text()
     open_tab(page, "Wrong labels")
-    expect(page.locator(".wb-pick").first).to_contain_text("Labelled crossLooks like disc")
+    expect(page.locator(".wb-pick").first).to_contain_text("Label: crossLooks like: disc")
 
     open_tab(page, "Mistakes")
     page.get_by_role("button", name="frame, recognised").click()
@@ -29,7 +29,7 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     page.get_by_alt_text(wrong.path).click()
     expect(page.get_by_text("1 selected")).to_be_visible()
     choose(page, "Move to a class", "disc")
-    expect(page.get_by_text("Now disc")).to_be_visible()
+    expect(page.get_by_text("Now: disc")).to_be_visible()
     press(page, "Train again")
     expect(page.get_by_test_id("stMetric").filter(has_text="Test")).to_contain_text("100.0%")
     assert classifier.list_runs()[0].settings == first.settings

@@ -111,7 +111,7 @@ def test_the_saved_diagram_has_a_picture_every_parameter_and_every_skip(visit, s
     svg = ElementTree.fromstring(file.getvalue())
     settings = presets.resolve(preset, shapes, {})
     captions = [text.text or "" for text in svg.iterfind(".//{*}text")]
-    counts = [int(re.sub(r"\D", "", text)) for text in captions if text.endswith("param.")]
+    counts = [int(re.sub(r"\D", "", text)) for text in captions if text.endswith("parameters")]
     assert sum(counts) == design_for(shapes, settings).architecture.parameters
     skips = sum(block.skip for block in getattr(settings, "blocks", ()))
     assert len(svg.findall(".//*[@class='wb-skip']")) == skips
