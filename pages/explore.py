@@ -19,7 +19,7 @@ errors.warn_of(unopened_datasets(session.workspace()))
 class_editor.add_dropped_files()
 dataset = session.current_dataset()
 if dataset is None or add_dataset.is_open():
-    add_dataset.show(first=dataset is None)
+    add_dataset.show(has_dataset=dataset is not None)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,11 +1,14 @@
 """The frame around every page: navigation, style and errors."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from classifier.core.locations import APP_FOLDER, ASSETS
 from ui import session
+from ui.explore import add_dataset
 from ui.server import access
 from ui.widgets import errors
 
@@ -24,6 +27,13 @@ _PAGES = {
 }
 
 
+def _go_home(explore: StreamlitPage) -> None:
+    """The default page has no address of its own, so this hidden one leads on to /explore."""
+    if session.visit_number() > 1:  # The logo was clicked.
+        add_dataset.open_first_screen()
+    st.switch_page(explore)
+
+
 def show() -> None:
     st.set_page_config(page_icon=ASSETS / "icon.svg", layout="wide")
     st.logo(str(ASSETS / "logo.svg"), size="large")
@@ -34,10 +44,7 @@ def show() -> None:
         for name, icon in _PAGES.items()
         if name != "class" or access.is_shared()
     ]
-    # The default page has no address of its own, so a hidden one leads on to /explore.
-    home = st.Page(
-        lambda: st.switch_page(pages[0]), title="Home", default=True, visibility="hidden"
-    )
+    home = st.Page(partial(_go_home, pages[0]), title="Home", default=True, visibility="hidden")
     page = st.navigation([home, *pages], position="top")
     st.set_page_config(page_title=f"{page.title} · CNN Workbench")
     # On a narrow screen Streamlit folds its own menu away, behind an arrow that people miss.

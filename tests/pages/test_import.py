@@ -54,6 +54,14 @@ def test_images_can_go_on_without_labels_that_are_not_read(visit, tmp_path):
     assert len(classifier.load_dataset("data").images(None)) == 2
 
 
+def test_the_first_screen_can_be_opened_again(visit, shapes):
+    app = visit("explore", add="dataset")
+    press(app, "Watch a network read digits")
+    assert "Draw a digit" in text_of(visit("explore", **app.query_params))
+    press(app, "Back")
+    assert app.title[0].value == "Explore"
+
+
 def test_a_choice_that_does_not_fit_is_explained(visit, tmp_path):
     files = dict.fromkeys(in_folders("images")) | {"a.csv": b"file,label\n0.png,x\n1.png,y\n"}
     app = review(visit, write(tmp_path / "data", files))

@@ -40,7 +40,11 @@ def open_panel() -> None:
     _ADDING.set("dataset")
 
 
-def show(first: bool) -> None:
+def open_first_screen() -> None:
+    _ADDING.set("welcome")
+
+
+def show(has_dataset: bool) -> None:
     if review := import_review.pending():
         _ADDING.keep("dataset")
         if import_review.show(review):
@@ -49,12 +53,16 @@ def show(first: bool) -> None:
             _show_dataset(ExploreTab.LABEL if is_unsorted else ExploreTab.CLASSES)
         return
 
-    if first:
-        quick = welcome.show()
-    else:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.title("Add a dataset", anchor=False)
+    is_first_screen = not has_dataset or _ADDING.get() == "welcome"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title(welcome.TITLE if is_first_screen else "Add a dataset", anchor=False)
+        if not is_first_screen:
+            st.button(
+                "Watch a network read digits", icon=":material/draw:", on_click=open_first_screen
+            )
+        if has_dataset:
             st.button("Back", icon=":material/arrow_back:", on_click=_close_panel)
+    ways_on = welcome.show() if is_first_screen else None
     # It is always there, so that an error doesn't reset the tabs below.
     alert = st.container(key="import_problem")
     attempts = session.state(_Attempts)
@@ -64,9 +72,9 @@ def show(first: bool) -> None:
             scrolling.reveal("import_problem", attempts.count)
         attempts.problem = None
 
-    quick, own = (quick, st.container()) if first else st.columns([1, 2])
+    quick, own = (ways_on, st.container()) if ways_on else st.columns([1, 2])
     with quick, st.card("Start with a sample", icon=":material/checkroom:"):
-        st.write("The sample has 7,000 pictures of clothes. There are 5,000 digits too.")
+        st.write("The sample is 7,000 pictures of clothes. Or try 5,000 digits.")
         with st.container(horizontal=True):
             if st.button("Use the sample", type="primary"):
                 first_steps.use_sample()
@@ -74,10 +82,10 @@ def show(first: bool) -> None:
             if st.button("Use the digits"):
                 first_steps.use_sample("digits")
                 _show_dataset(ExploreTab.CLASSES)
-    if first:
+    if is_first_screen:
         welcome.link_to_own_pictures(quick, own)
     with quick, st.card("Use your webcam", icon=":material/videocam:"):
-        st.write("Or draw your classes, if there is no camera.")
+        st.write("Show it things to tell apart, or draw them.")
         if st.button("Record classes"):
             session.DATASET.set(create_empty(session.workspace(), "Webcam").id)
             _show_dataset(ExploreTab.RECORD)
@@ -85,7 +93,7 @@ def show(first: bool) -> None:
         st.write(
             "Give each class a folder, such as `cats/` and `dogs/`. Folders for training, "
             "validation and test are recognised, and so is a table of labels. Unsorted photos "
-            "work too: you label them here, with help."
+            "work too, and the app helps you to label them."
         )
         _own_pictures()
     if not session.workspace().is_guest:
@@ -94,17 +102,25 @@ def show(first: bool) -> None:
 
 def _own_pictures() -> None:
     attempt = session.state(_Attempts).count
-    titles = ["Upload a zip", "Upload a folder", "Build by hand", "Open a project"]
+    titles = ["Upload files", "Upload a folder", "Build by hand", "Open a project"]
     is_owner = not session.workspace().is_guest
     if is_owner:
         titles.append("Folder on this computer")
     archive, folder, by_hand, project, *local = st.tabs(titles)
     with archive:
-        label = "A zip or tar archive, or all its parts; a Teachable Machine project; or Parquet, "
-        label += "NumPy or MNIST files."
+        details = (
+            "It also takes a tar archive, the parts of a split archive, a Teachable Machine "
+            "project, and Parquet, NumPy or MNIST files."
+        )
         if is_owner:
-            label += " For more than 1 GB, name it under 'Folder on this computer'."
-        if files := session.uploader(label, accept_multiple_files=True, key=f"archive_{attempt}"):
+            details += " For more than 1 GB, use 'Folder on this computer'."
+        files = session.uploader(
+            "A zip, or loose photos",
+            accept_multiple_files=True,
+            key=f"archive_{attempt}",
+            help=details,
+        )
+        if files:
             if project_file.is_project(files[0]) or files[0].name.endswith(project_file.SUFFIX):
                 _open_project(files[0])
             _stage(opening.open_uploads((file.name, file) for file in files))

@@ -6,17 +6,17 @@ from streamlit.delta_generator import DeltaGenerator
 from classifier.core.markup import tag
 from ui.walk import walk_view
 
+TITLE = "Teach a network to recognise your pictures"
 _WAYS, _UPLOADERS = "ways-on", "own-pictures"
 
 
 def show() -> DeltaGenerator:
     """Returns the place for the ways on."""
-    st.title("Teach a network to recognise your pictures", anchor=False)
     network, ways = st.columns([3.7, 1])
     with network:
         # On a phone the ways on are below the network, out of sight.
         st.write(
-            "This one has learnt to read. **Draw a digit** in the square, and watch it think. "
+            "This network has learnt to read. **Draw a digit** in the square, and watch it think. "
             f"Then [train your own](#{_WAYS})."
         )
         walk_view.show_digit_reader()
