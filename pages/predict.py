@@ -23,8 +23,6 @@ if not runs and session.RUN.get() != IMAGENET:
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
     model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
-    if isinstance(model, Run):
-        st.page_link("pages/export.py", label="Share this model", icon=":material/share:")
 run = model if isinstance(model, Run) else None
 tab, _ = session.tabs(list(PredictTab))
 photos = uploads.show()
@@ -38,6 +36,8 @@ with st.container(key=f"predict_{tab.name.lower()}"):
     predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
     if tab == PredictTab.CAMERA:
         camera.live(run)
+        if run:
+            st.page_link("pages/export.py", label="Send it to a friend", icon=":material/share:")
     elif tab == PredictTab.LOOK_INSIDE:
         walk_view.show(predictor, photos)
     elif photos:

@@ -28,6 +28,9 @@ from ui.widgets.text import literal
 Value = TypeVar("Value")
 PageTab = TypeVar("PageTab", bound="Tab")
 
+_PHONE_MENU_LETTERS = 50
+"""A phone cuts off a longer caption, so its score and warnings are repeated below the menu."""
+
 
 def state(kind: type[Value]) -> Value:
     """This session's one instance of a dataclass, made from its defaults at first use."""
@@ -202,9 +205,9 @@ def model_picker(choices: Sequence[Run], others: Mapping[str, str] = {}) -> Run 
     key = RUN.get() if RUN.get() in names else next(iter(names))
     menu(RUN, "Model", names, key, choose_run, label_visibility="collapsed")
     run = next((run for run in choices if run.id == key), None)
-    if run and (score := run.scores.get("validation")) and score.caveats:
-        # A phone's menu is too narrow for the score's warnings.
-        st.html(tag("span", score.brief("validation"), cls="wb-flag wb-phone-only"))
+    if run and run.has_model and len(names[key]) > _PHONE_MENU_LETTERS:
+        score = run.scores["validation"].brief("validation")
+        st.html(tag("div", score, cls="wb-phone-only"))
     return run or key
 
 

@@ -71,5 +71,5 @@ def cell_title(real: str, predicted: str) -> str:
 
 
 def answer_figure(picture: Html, answer: Answer, *more_lines: str) -> Html:
-    predicted = f"Predicted: {answer.predicted}, {answer.confidence:.0%}"
-    return markup.figure(picture, f"Label: {answer.label}", predicted, *more_lines)
+    lines = f"Label: {answer.label}", f"Predicted: {answer.predicted}"
+    return markup.figure(picture, *lines, f"{answer.confidence:.0%} confident", *more_lines)
