@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import Image
 
 from tests.builders import encoded, noise
 from tests.pages.reading import go_to, labelled, press, text_of
@@ -27,7 +28,9 @@ def test_uploads_outlast_another_page_until_they_are_replaced_or_removed(visit, 
 
 def test_what_the_network_saw_is_shown_only_if_it_looks_different(visit, runs):
     app = visit("predict")
-    assert text_of(app).count("wb-card wb-prediction") == 12
+    plain = ("plain.png", encoded(Image.new("RGB", (50, 50), "teal")), "image/png")
+    labelled(app.file_uploader, "Drop one image").set_value([plain]).run()
+    assert "plain.png" in text_of(app)
     assert "What the network saw" not in text_of(app)
     upload(app, "noise.png")  # Resizing blurs it.
     assert "What the network saw" in text_of(app)

@@ -158,7 +158,7 @@ def test_train_shows_only_the_chosen_dataset_s_runs(visit, runs, tmp_path):
     assert f">{runs[1].name}<" in text_of(app)
     labelled(app.selectbox, "Dataset").set_value(other.id).run()
     assert runs[1].name not in text_of(app)
-    assert "the curves will grow here" in text_of(app)
+    assert "watch it learn here" in text_of(app)
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])
@@ -167,7 +167,7 @@ def test_a_past_run_of_another_dataset_can_be_opened(visit, runs, tmp_path, is_d
     if is_deleted:
         runs[0].dataset().delete()
     app = visit("train", tab="past_runs")
-    assert "1 epoch at" in text_of(app)
+    assert "1 epoch · learning rate" in text_of(app)
     app.button(key=f"open_{runs[1].id}").click().run()
     assert f'wb-headline">{runs[1].name}<' in text_of(app)
 
