@@ -83,7 +83,9 @@ def test_the_sample_leads_a_student_to_the_handout(visit, sign_in, workspace):
     app = visit("explore")
     press(app, "Add a dataset")
     press(app, "Use the sample")
-    press(visit("predict"), "Train one on the sample")
+    app = visit("predict")
+    press(app, "Train one on fashion")
+    press(app, "Start training")
     assert [dataset.id for dataset in list_datasets(ann)] == [handout.id]
     assert [run.info.dataset_id for run in classifier.list_runs(workspace=ann)] == [handout.id]
     assert handouts.in_place_of_sample(workspace, "fashion-mnist") is None
