@@ -9,12 +9,12 @@ import classifier
 from benchmarks.common import Table, run_parts, timed
 from benchmarks.harness import COMMAND
 from classifier.exporting.formats import FORMATS, obstacle
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.catalog import USUAL_BASES
 
 _MODELS = {
     "cnn": ("cnn", {"epochs": 10}),
     "classic-casting": ("classic-casting", {"epochs": 1}),
-    **{base: ("fast", {"base": base}) for base in BASES},
+    **{base.name: ("fast", {"base": base.name}) for base in USUAL_BASES},
     "accurate": ("accurate", {}),
 }
 

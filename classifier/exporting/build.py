@@ -70,6 +70,8 @@ def _precisions(run: Run, format: str) -> Sequence[int]:
     if not FORMATS[format].quantised:
         return _BITS_IN_A_PAGE if format == "html" else (32,)
     run.dataset()  # Raises if it is gone: random pixels can't show what quantising costs.
+    if any(base.bits == 8 for base in run.model.bases):
+        return (8,)  # Only its wide layers are rounded, as in the app.
     return (8, 16) if all(base.family.fits_8_bits for base in run.model.bases) else (16,)
 
 

@@ -67,6 +67,7 @@ def compare(run: Run, exported: Exported, progress: Progress, central_square: bo
         app_accuracy=float(np.mean(decide(np.concatenate(usual), app.threshold) == labels)),
         accuracy=float(np.mean(choice == labels)),
         unfamiliarity_gap=float(np.max(unfamiliarity_gaps)),
+        app_bits=min((base.bits for base in run.model.bases), default=32),
         central_square=central_square,
     )
 

@@ -105,6 +105,11 @@ def obstacle(format: str, model: ModelSpec) -> str | None:
             f"Teachable Machine's tools can't run {transformers[0].title}, which is a transformer. "
             "Train a model with the preset 'fast', or an own CNN, and export that."
         )
+    if format in ("html", "tfjs") and (large := [base for base in model.bases if base.is_large]):
+        return (
+            f"{large[0].title} is too large for a web page. Choose TFLite, or train a model with "
+            "the preset 'accurate' and export that."
+        )
     return None
 
 
@@ -129,6 +134,8 @@ class Check(Document):
     """Of each weight."""
     float_bytes: int | None = None
     """For a quantised export: its size if it were not."""
+    app_bits: int = 32
+    """Of each weight of the app's own model, which an export then can't match exactly."""
     central_square: bool = False
     """Whether it gets only the centre of each photo, on which `accuracy` is then measured."""
 
@@ -136,7 +143,7 @@ class Check(Document):
     def passed(self) -> bool:
         if not self.unfamiliarity_gap <= MAX_UNFAMILIARITY_GAP:  # A NaN fails too.
             return False
-        if self.float_bytes:
+        if self.float_bytes or self.app_bits < 32:
             return self.agreement >= MIN_QUANTISED_AGREEMENT
         return self.largest_gap <= MAX_GAP
 
@@ -155,6 +162,12 @@ class Check(Document):
                 f"the app. Accuracy on them goes from {percent(self.app_accuracy)} to "
                 f"{percent(self.accuracy)}, and size from {self.float_bytes / 1e6:.2f} to {size}, "
                 f"with weights of {self.bits} bits."
+            )
+        if self.app_bits < 32:
+            return (
+                f"The model ({size}) was tried on {images}: {percent(self.agreement)} get the same "
+                f"label as in the app, and probabilities differ by up to {self.largest_gap:.3f}. "
+                f"That is because the app rounds its base's weights to {self.app_bits} bits."
             )
         sentence = f"The model ({size}) was tried on {images}, and its answers match the app's."
         if self.central_square and self.on_validation and self.accuracy < self.app_accuracy:

@@ -7,6 +7,7 @@ from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset
 from classifier.jobs.estimates import expected_seconds
 from classifier.models.layers import check_memory
+from classifier.models.pretrained import base_files
 from classifier.models.spec import ModelSpec
 
 MAX_WAITING = 8
@@ -17,6 +18,7 @@ def admit(dataset: Dataset, model: ModelSpec) -> float:
     """Refuse a run that is too large or too long. Returns its expected seconds."""
     workspace, architecture = dataset.workspace, model.architecture
     check_memory(architecture, model.settings.batch_size)
+    base_files.large_download(workspace, model.bases)
     seconds = expected_seconds(dataset, model)
     if not (limits := quotas.quotas_of(workspace)):
         return seconds

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,7 +29,8 @@ class Network:
         self._content, self.size = content, len(content)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         first = _interpreter(content)
-        self._source = first.get_input_details()[0]["index"]
+        [source] = first.get_input_details()
+        self._source, self._shape = source["index"], tuple(source["shape"][1:])
         self._targets = [output["index"] for output in first.get_output_details()]
 
     def run(self, values: NDArray[Any], outputs: slice = slice(1)) -> list[Floats]:
@@ -39,11 +41,19 @@ class Network:
             interpreter = _interpreter(self._content)
             with _without_greeting():
                 interpreter.allocate_tensors()
-        interpreter.set_tensor(self._source, values[None].astype(np.float32, copy=False))
+        interpreter.set_tensor(self._source, self._fitted(values)[None])
         interpreter.invoke()
         results = [interpreter.get_tensor(target)[0] for target in self._targets[outputs]]
         self._idle.put(interpreter)
         return results
+
+    def _fitted(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A picture of another size is resized as a Keras `Resizing` layer would."""
+        values = values.astype(np.float32, copy=False)
+        if values.shape == self._shape:
+            return values
+        resized = np.atleast_3d(cv2.resize(values, self._shape[:2]))
+        return np.broadcast_to(resized, self._shape)  # A grey one gets its colour channels.
 
 
 def _interpreter(content: bytes) -> Any:

@@ -17,7 +17,7 @@ from classifier.inference.predictor import Predictor
 from classifier.jobs import queue, sweep
 from classifier.models import presets
 from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import BASES, SMALL
+from classifier.models.pretrained.catalog import BASES, SMALL, USUAL_BASES
 from classifier.models.pretrained.features import Copy, features
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.head_learner import HeadFitter
@@ -30,7 +30,7 @@ REFERENCE = json.loads((Path(__file__).parents[1] / "reference-features.json").r
 SMALL_BASE = {"base": SMALL.name}
 
 
-@pytest.mark.parametrize("name", BASES)
+@pytest.mark.parametrize("name", [base.name for base in USUAL_BASES])
 def test_a_base_computes_what_its_publishers_code_does(name, bases, workspace):
     files, expected = base_files.BaseFiles(workspace, BASES[name]), REFERENCE[name]
     [embedding] = files.network.run(make_reference.picture())

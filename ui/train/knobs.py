@@ -23,6 +23,7 @@ _CHOICE_TITLES = {
     "global_max": "Global max pooling",
     "float32": "float32",
     "joined": "Three side by side",
+    "siglip-joined": "SigLIP beside MobileNetV3-Large",
     **{name: base.title for name, base in BASES.items()},
     "bfloat16": "bfloat16",
 }

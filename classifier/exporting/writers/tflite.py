@@ -10,7 +10,7 @@ from classifier.models.litert import Network
 
 def write(model: Any, path: Path, bits: int = 32) -> None:
     """`bits` is for the weights. Input and output stay float32."""
-    path.write_bytes(to_litert(model, model.input_shape[1:], bits))
+    path.write_bytes(to_litert(model, model.input_shape[1:], bits, model))
 
 
 def load(path: Path) -> Any:

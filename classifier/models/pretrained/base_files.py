@@ -1,14 +1,10 @@
 """A base's files on this computer: the publisher's weights, and their conversion for LiteRT."""
 
-import hashlib
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-import cv2
-import numpy as np
 from filelock import FileLock
 
 from classifier.core.arrays import Floats
@@ -18,13 +14,11 @@ from classifier.core.storage import link_or_copy, replacing
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.models import litert
-from classifier.models.pretrained.catalog import BASES, Base
+from classifier.models.pretrained.catalog import BASES, VOCABULARY, Base
 from classifier.models.pretrained.head import Head
 
 VERSION = 1
 """Raise this when a conversion would give other features."""
-_PATIENCE = 30
-"""The seconds that a download may stall."""
 
 
 class BaseFiles:
@@ -32,9 +26,11 @@ class BaseFiles:
         """`body` is a run's own copy, to use in place of the shared one."""
         self.base = base
         self.folder = workspace.bases / base.name
-        self.weights = self.folder / "model.safetensors"
+        self.weights = self.folder / base.weights.name
         self.body = body or self.folder / f"body-v{VERSION}.tflite"
         self.imagenet_head = self.folder / f"imagenet-v{VERSION}.npz"
+        self.text_tower = self.folder / f"text-v{VERSION}.tflite"
+        self.vocabulary = self.folder / VOCABULARY.name
 
     @property
     def is_ready(self) -> bool:
@@ -61,11 +57,7 @@ class BaseFiles:
             ) from error
 
     def embedding(self, pixels: Pixels) -> Floats:
-        """Pixels of another size are resized as a Keras `Resizing` layer would."""
-        values, side = pixels.astype(np.float32), self.base.input_side
-        if len(pixels) != side:
-            values = cv2.resize(values, (side, side)).astype(np.float32).reshape(side, side, -1)
-        return self.network.run(np.broadcast_to(values, (side, side, 3)))[litert.EMBEDDING]
+        return self.network.run(pixels)[litert.EMBEDDING]
 
     def lock(self) -> FileLock:
         self.folder.mkdir(exist_ok=True)
@@ -83,26 +75,36 @@ class BaseFiles:
 
     def fetch(self, progress: Progress) -> Path:
         """The weights, downloaded unless a sound copy is here."""
-        if self.weights.exists() and _holds(self.weights, self.base):
+        published = self.base.weights
+        if published.is_at(self.weights):
             return self.weights
         self.folder.mkdir(exist_ok=True)
-        for other in self.folder.parent.glob(f"*/{self.weights.name}"):
-            if _holds(other, self.base):  # Two bases can be built from the same weights.
+        for other in self.folder.parent.glob(f"*/{published.name}"):
+            if published.is_at(other):  # Two bases can be built from the same weights.
                 with replacing(self.weights) as scratch:
                     link_or_copy(other, scratch)
                 return self.weights
-        partial = self.weights.with_suffix(".partial")
-        _download(self.base, partial, progress)
-        if not _holds(partial, self.base):
-            partial.unlink()
-            raise PretrainedBaseError(
-                f"{self.base.title} arrived damaged. Check the network, and retry."
-            )
-        return partial.replace(self.weights)
+        return published.download(self.weights, progress)
 
 
 def missing(workspace: Workspace, bases: Iterable[Base]) -> list[Base]:
     return [base for base in bases if not BaseFiles(workspace, base).is_ready]
+
+
+def megabytes_to_download(workspace: Workspace, bases: Iterable[Base]) -> int:
+    absent = (b for b in missing(workspace, bases) if not BaseFiles(workspace, b).weights.exists())
+    return round(sum({base.sha256: base.size for base in absent}.values()) / 1e6)
+
+
+def large_download(workspace: Workspace, bases: Iterable[Base]) -> int:
+    """The megabytes that a person must agree to first, or 0. Only a server's owner may."""
+    large = [base for base in bases if base.is_large]
+    if (megabytes := megabytes_to_download(workspace, large)) and workspace.is_guest:
+        raise PretrainedBaseError(
+            f"This server doesn't have {large[0].title}, which is a download of {megabytes} MB. "
+            "Ask your teacher to fetch it, or use the preset 'fast'."
+        )
+    return megabytes
 
 
 def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
@@ -113,7 +115,7 @@ def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
         base: path
         for path in folder.rglob("*.safetensors")
         for base in BASES.values()
-        if _holds(path, base)
+        if base.weights.is_at(path)
     }
     if not found:
         raise PretrainedBaseError(
@@ -124,48 +126,6 @@ def take_from_folder(workspace: Workspace, folder: Path) -> list[Base]:
         files = BaseFiles(workspace, base)
         with files.lock(), replacing(files.weights) as scratch:
             shutil.copyfile(path, scratch)
+        if VOCABULARY.is_at(beside := path.with_name(VOCABULARY.name)):
+            shutil.copyfile(beside, files.vocabulary)
     return list(found)
-
-
-def _holds(path: Path, base: Base) -> bool:
-    if not path.is_file() or path.stat().st_size != base.size:
-        return False
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest() == base.sha256
-
-
-def _download(base: Base, partial: Path, progress: Progress) -> None:
-    """Fill `partial`, from where an earlier attempt left it.
-
-    `hf_hub_download` would start again from nothing, and would use Xet, whose hosts many school
-    networks block. The hub's client still supplies the mirror, proxy and offline settings.
-    """
-    # Imported here: together they take a third of a second, and a download is rare.
-    import httpx2
-    from huggingface_hub import get_session, hf_hub_url
-    from huggingface_hub.errors import OfflineModeIsEnabled
-
-    task, megabytes = f"Downloading {base.title}, in MB", round(base.size / 1e6)
-    url = hf_hub_url(base.repository, "model.safetensors", revision=base.revision)
-    with partial.open("ab") as stream:
-        while (start := stream.tell()) < base.size:
-            progress(task, shown := round(start / 1e6), megabytes)
-            headers = {"Range": f"bytes={start}-", "Accept-Encoding": "identity"}
-            with (
-                suppress(httpx2.HTTPError, OfflineModeIsEnabled),
-                get_session().stream("GET", url, headers=headers, timeout=_PATIENCE) as response,
-            ):
-                response.raise_for_status()
-                if response.status_code != httpx2.codes.PARTIAL_CONTENT:
-                    stream.truncate(stream.seek(0))  # It is sending the whole file.
-                for chunk in response.iter_bytes():
-                    stream.write(chunk)
-                    if (done := round(stream.tell() / 1e6)) != shown:
-                        progress(task, shown := done, megabytes)
-                return
-            if stream.tell() <= start:  # A connection that got further is worth another.
-                raise PretrainedBaseError(
-                    f"{base.title} can't be downloaded: this computer seems to be offline, or "
-                    "Hugging Face is out of reach. Connect and try again, or give a folder that "
-                    "holds the weights. Your own CNN (the preset 'cnn') needs no download."
-                )

@@ -7,7 +7,11 @@ changes: one that would give other features gets a new name.
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
+from classifier.models.pretrained.hub import HubFile
+
 RGB = tuple[float, float, float]
+
+_LARGE_BYTES = 2 * 10**8
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class MobileFamily:
     """The pixels across one cell of the last map."""
     can_fine_tune: ClassVar[bool] = True
     has_imagenet_head: ClassVar[bool] = True
+    has_text_tower: ClassVar[bool] = False
     fits_8_bits: ClassVar[bool] = False
     """Its activations have ranges that 8 bits can't hold."""
 
@@ -32,11 +37,15 @@ class MobileFamily:
 @dataclass(frozen=True)
 class TransformerFamily:
     cell_side: int
-    name: Literal["transformer"] = "transformer"
+    name: Literal["transformer", "siglip"] = "transformer"
 
     can_fine_tune: ClassVar[bool] = False
     has_imagenet_head: ClassVar[bool] = False
     fits_8_bits: ClassVar[bool] = True
+
+    @property
+    def has_text_tower(self) -> bool:
+        return self.name == "siglip"
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,18 @@ class Base:
     licence: str = field(default="Apache 2.0", compare=False)
     position_features: int = 0
     """This many of its features, the last ones, say where things are in the picture."""
+    bits: int = 32
+    """Of a weight on LiteRT. With 8, its features differ slightly from the publisher's."""
+
+    @property
+    def weights(self) -> HubFile:
+        name = "model.safetensors"
+        return HubFile(self.title, self.repository, self.revision, name, self.sha256, self.size)
+
+    @property
+    def is_large(self) -> bool:
+        """Too large to download without asking, or to put in a web page."""
+        return self.size > _LARGE_BYTES
 
     @property
     def grid(self) -> int:
@@ -127,9 +148,37 @@ DINO = Base(
     family=TransformerFamily(cell_side=14),
     side=126,
 )
-BASES = {base.name: base for base in (SMALL, LARGE, SPATIAL, EFFICIENT, DINO)}
-CHOICES = {**{name: (base,) for name, base in BASES.items()}, "joined": (SPATIAL, SMALL, DINO)}
+SIGLIP = Base(
+    "siglip-base",
+    "SigLIP",
+    "google/siglip-base-patch16-224",
+    "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+    size=812_672_320,
+    features=768,
+    parameters=91_560_972,
+    milliseconds=75,
+    family=TransformerFamily(cell_side=16, name="siglip"),
+    input_side=224,
+    side=224,
+    mean=(0.5, 0.5, 0.5),
+    deviation=(0.5, 0.5, 0.5),
+    bits=8,
+)
+VOCABULARY = SIGLIP.weights._replace(
+    title="SigLIP's vocabulary",
+    name="spiece.model",
+    sha256="1e5036bed065526c3c212dfbe288752391797c4bb1a284aa18c9a0b23fcaf8ec",
+    size=798_330,
+)
+BASES = {base.name: base for base in (SMALL, LARGE, SPATIAL, EFFICIENT, DINO, SIGLIP)}
+CHOICES = {
+    **{name: (base,) for name, base in BASES.items()},
+    "joined": (SPATIAL, SMALL, DINO),
+    "siglip-joined": (SPATIAL, SIGLIP),
+}
 """The networks behind each value of the `base` setting."""
+USUAL_BASES = [base for base in BASES.values() if not base.is_large]
 
 
 def describe(choice: str) -> str:

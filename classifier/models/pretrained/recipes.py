@@ -35,4 +35,11 @@ PRESETS = {
         "times as long.",
         partial(head_on, "joined"),
     ),
+    "best": Preset(
+        "best",
+        "Pretrained",
+        "Like fast, with the large network SigLIP as well: the fewest mistakes, above all with few "
+        "pictures. It is a large download, and takes ten to twenty times as long.",
+        partial(head_on, "siglip-joined"),
+    ),
 }

@@ -1,12 +1,12 @@
 """A base as a Keras model, and its conversion."""
 
+import gc
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 from keras import layers
-from safetensors.numpy import load_file
 
 from classifier.core.threads import Progress
 from classifier.models import litert
@@ -14,7 +14,8 @@ from classifier.models.backend.conversion import body_outputs, to_litert
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import MobileFamily, TransformerFamily
 from classifier.models.pretrained.head import Head, Tuned
-from classifier.models.pretrained.networks import mobile, vision_transformer
+from classifier.models.pretrained.hub import Tensors
+from classifier.models.pretrained.networks import dino, mobile, siglip
 
 
 class Body(NamedTuple):
@@ -33,7 +34,7 @@ class Body(NamedTuple):
         """The last stages, which take the map before them."""
         return keras.Model(self.maps[map_before(stages)], self.embedding)
 
-    def to_litert(self) -> bytes:
+    def to_litert(self, bits: int = 32) -> bytes:
         model = self.model
         first = next(layer for layer in model.layers if isinstance(layer, layers.Conv2D))
         kernel = first.get_weights()[0]
@@ -42,7 +43,7 @@ class Body(NamedTuple):
             embedding, cells, *maps = model(pixels)
             return body_outputs(embedding, cells, kernel, maps)
 
-        return to_litert(forward, self.pixels.shape[1:])
+        return to_litert(forward, self.pixels.shape[1:], bits, model)
 
 
 def map_before(stages: int) -> int:
@@ -54,7 +55,7 @@ def build(
     files: BaseFiles, progress: Progress, pixels: Any = None, tuned: Tuned | None = None
 ) -> Body:
     """From 0..255 pixels: an input of its own, or one that it shares with other bases."""
-    base, weights = files.base, load_file(files.fetch(progress))
+    base, weights = files.base, Tensors(files.fetch(progress))
     if pixels is None:
         pixels = keras.Input((base.input_side, base.input_side, 3))
     values = pixels
@@ -66,8 +67,10 @@ def build(
     match base.family:
         case MobileFamily():
             maps, cells = mobile.build(values, weights, base.family, bool(base.position_features))
+        case TransformerFamily(name="siglip"):
+            maps, cells = siglip.build(values, weights)
         case TransformerFamily():
-            maps, cells = vision_transformer.build(values, weights)
+            maps, cells = dino.build(values, weights)
     body = Body(pixels, maps, cells, layers.GlobalAveragePooling2D()(cells))
     if tuned:
         body.tail(tuned.stages).set_weights(tuned.weights)
@@ -85,10 +88,19 @@ def with_head(features: Any, head: Head) -> Any:
 
 
 def convert(files: BaseFiles, progress: Progress) -> None:
-    content = build(files, progress).to_litert()
-    if files.base.family.has_imagenet_head:
-        mobile.imagenet_head(load_file(files.weights), files.base).write(files.imagenet_head)
-    litert.save(files.body, content)
+    """The body comes last, since it marks the base as ready."""
+    base, weights = files.base, Tensors(files.weights)
+    if base.family.has_imagenet_head:
+        mobile.imagenet_head(weights, base).write(files.imagenet_head)
+    if base.family.has_text_tower:
+        litert.save(files.text_tower, _converted_text_tower(weights, base.bits))
+        gc.collect()  # Both towers at once would take too much memory.
+    litert.save(files.body, build(files, progress).to_litert(base.bits))
+
+
+def _converted_text_tower(weights: Tensors, bits: int) -> bytes:
+    tower = siglip.text_tower(weights)
+    return to_litert(tower, tower.input_shape[1:], bits, tower)
 
 
 def whole_model(
