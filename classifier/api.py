@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from classifier.core.errors import DatasetChangedWarning, DatasetError, RunError
@@ -18,17 +19,17 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
-from classifier.inference import exams
+from classifier.inference import exams, untrained
 from classifier.inference.predictions import Prediction
-from classifier.inference.predictor import IMAGENET_BASE, Predictor, means_imagenet, predictor_named
+from classifier.inference.predictor import Predictor, predictor_named
 from classifier.jobs import budget, queue
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
 from classifier.labelling import suggestions
 from classifier.labelling.suggestions import Suggestion
 from classifier.models import presets
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained import base_files, captions
+from classifier.models.pretrained.catalog import BASES, USUAL_BASES
 from classifier.runs import projects
 from classifier.runs.examples import outdated_notice, training_data
 from classifier.runs.run import Run, open_run
@@ -92,20 +93,25 @@ def edit(dataset: Dataset) -> Editor:
 
 def suggest(
     data: Dataset | PathLike,
-    preset: str = suggestions.DEFAULT_PRESET,
+    preset: str | None = None,
     *,
+    classes: str | Sequence[str] = (),
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
     **choices: Unpack[ChoiceArguments],
 ) -> list[Suggestion]:
     """A class for each unlabelled image, learnt from the labelled ones, the surest first.
 
+    `classes` names classes that have no examples. It takes the preset "best", which is then the
+    default in place of "fast".
+
     No label is stored: pass the images that you accept to `edit(dataset).relabel`.
     """
-    suggestions.check_preset(preset)
+    typed = untrained.split_classes(classes) if isinstance(classes, str) else list(classes)
+    preset = suggestions.preset_for(preset, typed)
     if not isinstance(data, Dataset):
         data = load_dataset(data, workspace=workspace, progress=progress, **choices)
-    return suggestions.suggest(data, preset, progress)
+    return suggestions.suggest(data, preset, typed, progress)
 
 
 def train(
@@ -177,11 +183,12 @@ def predict(
 ) -> list[Prediction]:
     """Classify image files, folders (searched recursively) and archives.
 
-    In place of a run, "imagenet" names the 1,000 classes that a base knows with no training.
+    In place of a run, "imagenet" names the 1,000 classes that a base knows with no training,
+    and "classes: cat, dog" names classes of your own.
     """
     workspace = workspace or Workspace.default()
-    if isinstance(run, str) and means_imagenet(workspace, run):
-        prepare_bases(workspace, [IMAGENET_BASE], progress)
+    if isinstance(run, str) and (base := untrained.base_of(workspace, run)):
+        prepare_bases(workspace, [base], progress)
     predictor = predictor_named(workspace, run) if isinstance(run, str) else Predictor.of(run)
     return predictor.predict_paths(list(map(opening.typed_path, paths)), progress)
 
@@ -244,14 +251,21 @@ def open_project(
 def fetch_bases(
     folder: PathLike | None = None,
     *,
+    large: bool = False,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
 ) -> list[str]:
-    """Make every pretrained base ready for offline use; with `folder`, those that it holds."""
-    workspace, bases = workspace or Workspace.default(), list(BASES.values())
+    """Make the pretrained bases ready for offline use; with `folder`, those that it holds.
+
+    SigLIP, which `best` and typed classes need, is downloaded only with `large`.
+    """
+    workspace = workspace or Workspace.default()
+    bases = list(BASES.values()) if large else USUAL_BASES
     if folder is not None:
         bases = base_files.take_from_folder(workspace, opening.typed_path(folder))
     prepare_bases(workspace, bases, progress)
+    if large:
+        captions.fetch_vocabulary(workspace, progress)
     return [base.name for base in bases]
 
 

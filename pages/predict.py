@@ -1,16 +1,23 @@
 import streamlit as st
 
-from classifier.inference.predictor import IMAGENET, Predictor, predictor_named
+from classifier.inference.predictor import Predictor, predictor_named
+from classifier.inference.untrained import IMAGENET, TYPED
+from classifier.models.pretrained.catalog import SPATIAL
 from classifier.runs.run import Run
 from ui import first_steps, session
 from ui.capture import camera
-from ui.predict import prediction_view, uploads
+from ui.predict import prediction_view, typed_view, uploads
 from ui.predict.state import PredictTab
 from ui.train import bases_view
 from ui.walk import walk_view
 
+UNTRAINED = {
+    IMAGENET: "No training: 1,000 everyday things (ImageNet)",
+    TYPED: "No training: classes that you type",
+}
+
 runs = session.trained_runs(or_training=True)
-if not runs and session.RUN.get() != IMAGENET:
+if not runs and session.RUN.get() not in UNTRAINED:
     st.title("Predict", anchor=False)
     first_steps.no_model("Predicting").button(
         "Or classify a photo now, with no training",
@@ -22,8 +29,11 @@ if not runs and session.RUN.get() != IMAGENET:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
-    model = session.model_picker(runs, {IMAGENET: "1,000 everyday things (ImageNet), no training"})
+    model = session.model_picker(runs, UNTRAINED)
 run = model if isinstance(model, Run) else None
+if model == TYPED:
+    with st.container():
+        model = typed_view.model_name()
 tab, _ = session.tabs(list(PredictTab))
 photos = uploads.show()
 
@@ -31,11 +41,11 @@ with st.container(key=f"predict_{tab.name.lower()}"):
     if run and not run.has_model:
         first_steps.wait_for(run)
         st.stop()
-    if not run:
-        bases_view.prepare_imagenet()
-    predictor = Predictor.of(run) if run else predictor_named(session.workspace(), IMAGENET)
+    if model == IMAGENET:
+        bases_view.prepare(SPATIAL)
+    predictor = Predictor.of(run) if run else predictor_named(session.workspace(), str(model))
     if tab == PredictTab.CAMERA:
-        camera.live(run)
+        camera.live(predictor)
         if run:
             st.page_link("pages/export.py", label="Send it to a friend", icon=":material/share:")
     elif tab == PredictTab.LOOK_INSIDE:

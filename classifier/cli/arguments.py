@@ -62,12 +62,14 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     suggest = command("suggest", "suggest a class for each of a dataset's unlabelled images")
     suggest.add_argument("data", metavar="DATA", help=_DATASET_HELP)
-    suggest.add_argument("--preset", default="fast", help="whose base to use; default: fast")
+    suggest.add_argument("--preset", help="whose base to use; default: fast, or best for --classes")
+    suggest.add_argument("--classes", metavar="NAMES", help="with no examples, such as cat,dog")
 
     train = command("train", "train a model")
     train.add_argument("data", metavar="DATA", help=_DATASET_HELP)
     train.add_argument(
-        "--preset", help="cnn (the default), fast, accurate, tiny, lenet, vgg, resnet or classic-*"
+        "--preset",
+        help="cnn (the default), fast, accurate, best, tiny, lenet, vgg, resnet or classic-*",
     )
     train.add_argument(
         "--minutes", type=float, metavar="X", help="pick size, width and epochs for this long"
@@ -97,7 +99,11 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     resume.add_argument("--epochs", type=int, required=True, help="how many more")
 
     predict = command("predict", "classify images")
-    predict.add_argument("run", metavar="RUN", help=f"{_RUN_HELP}, or 'imagenet' for no training")
+    predict.add_argument(
+        "run",
+        metavar="RUN",
+        help=f"{_RUN_HELP}; or with no training, 'imagenet' or 'classes:cat,dog'",
+    )
     predict.add_argument("paths", metavar="PATH", nargs="+", help="files, folders or archives")
     predict.add_argument("--csv", type=Path, metavar="FILE", help="also write the results here")
 
@@ -131,6 +137,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
     fetch = command("fetch", "download and convert the pretrained bases, to work offline later")
     fetch.add_argument("--from", dest="folder", metavar="DIR", help="take the weights from here")
+    fetch.add_argument("--large", action="store_true", help="also SigLIP, for the preset best")
 
     command("runs", "list the runs")
 

@@ -12,7 +12,7 @@ from classifier import api
 from classifier.cli import dataset_commands
 from classifier.cli.arguments import KNOBS
 from classifier.cli.settings_file import read_settings
-from classifier.cli.terminal import Output, ProgressBars, printable, table
+from classifier.cli.terminal import Output, ProgressBars, ask_to_download, printable, table
 from classifier.core.errors import DatasetChangedWarning, ExportError, ImageError
 from classifier.core.storage import check_writable
 from classifier.core.text import count, duration, percent
@@ -25,9 +25,11 @@ from classifier.data.store.dataset import Dataset
 from classifier.exporting.formats import FORMATS
 from classifier.exporting.unfamiliar import UnfamiliarCheck
 from classifier.exporting.web import library
+from classifier.inference import untrained
 from classifier.inference.predictions import predictions_csv
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
+from classifier.models.kinds import design
 from classifier.runs.examples import outdated_notice
 from classifier.runs.run import runs_on, unopened_runs
 
@@ -65,6 +67,7 @@ def _train(arguments: Namespace, progress: Progress) -> Output:
     flags = {name: getattr(arguments, name) for name in KNOBS}
     changes |= {name: value for name, value in flags.items() if value is not None}
     typical = presets.check(preset, changes)
+    ask_to_download(design(typical, classes=2).bases)
     with LocalLauncher() as launcher:
         launcher.warm(typical.trains_on_tensorflow)  # It loads while images are read.
         dataset = api.load_dataset(
@@ -115,6 +118,8 @@ def _describe(run: api.Run) -> Output:
 def _predict(arguments: Namespace, progress: Progress) -> Output:
     if arguments.csv:
         check_writable(arguments.csv)
+    if base := untrained.base_of(Workspace.default(), arguments.run):
+        ask_to_download([base])
     predictions = api.predict(arguments.run, *arguments.paths, progress=progress)
     if not predictions:
         raise ImageError("No images were found there. Name image files, a folder or an archive.")
@@ -194,7 +199,11 @@ def _fetch(arguments: Namespace, progress: Progress) -> Output:
     workspace, folder = Workspace.default(), arguments.folder
     has_library = bool(folder) and library.take_from_folder(workspace, typed_path(folder))
     is_library_alone = has_library and not any(typed_path(folder).rglob("*.safetensors"))
-    names = [] if is_library_alone else api.fetch_bases(folder, progress=progress)
+    names = (
+        []
+        if is_library_alone
+        else api.fetch_bases(folder, large=arguments.large, progress=progress)
+    )
     if not folder:
         with suppress(ExportError):  # Only the 'html' export needs it, and that tries again.
             has_library = bool(library.fetch(workspace, progress))

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from classifier import api
-from classifier.cli.terminal import Output, printable, table
+from classifier.cli.terminal import Output, ask_to_download, printable, table
 from classifier.core.text import percent
 from classifier.core.threads import Progress
 from classifier.data.checks.health import ALL_CLEAR
 from classifier.data.layout.choices import ChoiceArguments
 from classifier.data.sources.encoding import ZIP_ENCODINGS
 from classifier.data.store.dataset import Dataset
+from classifier.inference.untrained import split_classes
+from classifier.labelling import suggestions
+from classifier.models.pretrained.catalog import CHOICES
 
 
 def reading_choices(arguments: Namespace) -> dict[str, Any]:
@@ -51,7 +54,10 @@ def check(arguments: Namespace, progress: Progress) -> Output:
 
 def suggest(arguments: Namespace, progress: Progress) -> Output:
     choices = reading_choices(arguments)
-    found = api.suggest(arguments.data, arguments.preset, progress=progress, **choices)
+    typed = split_classes(arguments.classes) if arguments.classes else []
+    preset = suggestions.preset_for(arguments.preset, typed)
+    ask_to_download(CHOICES[suggestions.check_preset(preset).base])
+    found = api.suggest(arguments.data, preset, classes=typed, progress=progress, **choices)
     summaries = [{"path": s.path, "label": s.label, "confidence": s.confidence} for s in found]
     rows = [[s.path, s.label, percent(s.confidence)] for s in found]
     text = table([["path", "label", "confidence"], *rows]) if found else "Every image has a label."

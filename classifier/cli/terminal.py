@@ -1,8 +1,13 @@
-"""Progress bars and tables for a terminal."""
+"""Progress bars, tables and questions for a terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
+
+from classifier.core.errors import PretrainedBaseError
+from classifier.core.workspace import Workspace
+from classifier.models.pretrained.base_files import large_download
+from classifier.models.pretrained.catalog import Base
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""
@@ -17,6 +22,17 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def ask_to_download(bases: Iterable[Base]) -> None:
+    """Only about a large download. A script, which can't answer, is told and goes on."""
+    if not (megabytes := large_download(Workspace.default(), bases)):
+        return
+    print(f"This needs a download of {megabytes} MB, once.", file=sys.stderr)
+    if sys.stdin.isatty():
+        print("Download it now? [y/N] ", end="", file=sys.stderr, flush=True)
+        if not sys.stdin.readline().strip().lower().startswith("y"):
+            raise PretrainedBaseError("Nothing was downloaded. The preset 'fast' needs far less.")
 
 
 class ProgressBars:

@@ -1,4 +1,4 @@
-"""Classify people's files, with a run's model or with a base's own ImageNet classes."""
+"""Classify people's files, with a run's model or with one that needs no training."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,30 +12,23 @@ from natsort import natsorted
 from classifier.core import images
 from classifier.core.arrays import Floats
 from classifier.core.errors import ImageError, RunError
-from classifier.core.locations import ASSETS
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.data.sources import opening
 from classifier.data.sources.reading import read_images
 from classifier.data.sources.source import Source, SourceFile
 from classifier.data.sources.unpacker import is_archive
+from classifier.inference import untrained
 from classifier.inference.base_check import BaseCheck, base_check_for
 from classifier.inference.familiar import Familiar
 from classifier.inference.predictions import Neighbour, Pictures, Prediction
 from classifier.jobs.worker_tasks import call_worker
 from classifier.models.model import Model
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SPATIAL
-from classifier.models.pretrained.head import Head
-from classifier.models.pretrained.model import PretrainedModel
 from classifier.models.softmax import Calibration
 from classifier.runs.records import Manifest
-from classifier.runs.run import Run, find_run, open_run
+from classifier.runs.run import Run, open_run
 from classifier.runs.scores import DEFAULT_THRESHOLD, decide
 
-IMAGENET = "imagenet"
-"""Stands where a run's name would."""
-IMAGENET_BASE = SPATIAL
 _CACHE_BYTES = 4 * 10**8
 
 
@@ -61,6 +54,11 @@ class Predictor:
             manifest.threshold,
         )
         return replace(predictor, threshold=threshold, version=f"{predictor.version}/{threshold}")
+
+    @property
+    def name(self) -> str:
+        """What `predictor_named` finds it by."""
+        return self.run.id if self.run else self.version
 
     @property
     def spec(self) -> images.InputSpec:
@@ -143,14 +141,10 @@ class Predictor:
 
 
 def predictor_named(workspace: Workspace, name: str) -> Predictor:
-    """A run's id or name, or `IMAGENET` once its base is ready."""
-    if means_imagenet(workspace, name):
-        return _load_imagenet(workspace.host)
+    """A run's id or name, or an untrained model's once its base is ready."""
+    if untrained.base_of(workspace, name):
+        return _load_untrained(workspace.host, name)
     return Predictor.of(open_run(workspace, name))
-
-
-def means_imagenet(workspace: Workspace, name: str) -> bool:
-    return name == IMAGENET and not find_run(workspace, name)
 
 
 def saved_model(run: Run) -> Manifest:
@@ -187,10 +181,6 @@ def _load(folder: Path, workspace: Workspace, saved: str) -> Predictor:
     )
 
 
-@lru_cache(maxsize=1)
-def _load_imagenet(workspace: Workspace) -> Predictor:
-    files = BaseFiles(workspace, IMAGENET_BASE)
-    spec = images.InputSpec(IMAGENET_BASE.input_side, "rgb", "crop")
-    model = PretrainedModel(spec, [files.network], Head.read(files.imagenet_head), [IMAGENET_BASE])
-    classes = (ASSETS / "imagenet-classes.txt").read_text(encoding="utf-8").splitlines()
-    return Predictor(classes, model, IMAGENET)
+@lru_cache(maxsize=64)
+def _load_untrained(workspace: Workspace, name: str) -> Predictor:
+    return Predictor(*untrained.load(workspace, name), version=name)

@@ -8,6 +8,7 @@ import numpy as np
 from classifier.core.arrays import Floats
 from classifier.core.errors import DatasetError, SettingsError
 from classifier.core.threads import Progress
+from classifier.data.layout.names import class_key
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.inference.calibration import calibrate
@@ -15,18 +16,24 @@ from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.kinds import design_for
+from classifier.models.pretrained import captions
 from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.catalog import CHOICES, SIGLIP
 from classifier.models.pretrained.features import features
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.ridge import Ridge, compact
 
 DEFAULT_PRESET = "fast"
+READING_PRESET = "best"
+"""Its base can also tell classes from their names."""
 
 _MOST_EXAMPLES = 300
 """Of each class's earlier labels. More would add little, and each has to go through the base."""
 _DIMENSIONS = 256
 """Features are reduced to this many, so that learning again takes milliseconds."""
 _PENALTY = 0.3
+_STAND_INS = 10
+"""A class with no images starts from at most this many that suit its name."""
 _LOGITS_PER_SCORE = 5
 
 
@@ -62,9 +69,16 @@ class Suggester:
         digests = [image.digest for image in self._sample]
         rows = features(dataset, digests, bases, model.input, progress)
         self._components = compact(rows, [base.features for base in model.bases], _DIMENSIONS)
+        self._siglip: Floats | None = None
+        if SIGLIP in model.bases:
+            self._siglip = features(
+                dataset, digests, [BaseFiles(dataset.workspace, SIGLIP)], model.input, progress
+            )
 
-    def is_current(self) -> bool:
-        """False once the dataset has images that it should look at, and hasn't."""
+    def serves(self, preset: str) -> bool:
+        """False if it lacks that preset's bases, or has images still to look at."""
+        if SIGLIP in CHOICES[check_preset(preset).base] and self._siglip is None:
+            return False
         dataset = self.dataset
         return len(dataset.contents.images) == self._stored_images and all(
             image.id in self._row_of for image in dataset.images(None)
@@ -79,15 +93,21 @@ class Suggester:
         """Their features, as principal components with the strongest first."""
         return self._components[[self._row_of[image.id] for image in images]]
 
-    def suggestions(self) -> list[Suggestion]:
-        """For every unlabelled image, the surest first. Empty until two classes have images."""
-        labelled, unlabelled = [i for i in self.images if i.label], self.dataset.images(None)
-        classes = list(dict.fromkeys(image.label or "" for image in labelled))
-        if len(classes) < 2 or not unlabelled:
+    def suggestions(self, typed: Sequence[str] = ()) -> list[Suggestion]:
+        """For every unlabelled image, the surest first. Empty until it knows two classes.
+
+        With SigLIP, those include the dataset's empty classes, and the `typed` ones.
+        """
+        if not (unlabelled := self.dataset.images(None)):
+            return []
+        examples = [(image, image.label) for image in self.images if image.label]
+        examples += self._stand_ins(typed)
+        classes = list(dict.fromkeys(label for _, label in examples))
+        if len(classes) < 2:
             return []
         number_of = {name: number for number, name in enumerate(classes)}
-        labels = np.array([number_of[image.label or ""] for image in labelled], np.int32)
-        ridge = Ridge(self.rows(labelled), labels, _PENALTY)
+        labels = np.array([number_of[label] for _, label in examples], np.int32)
+        ridge = Ridge(self.rows([image for image, _ in examples]), labels, _PENALTY)
         calibration = calibrate(_LOGITS_PER_SCORE * ridge.out_of_fold(), labels)
         logits = _LOGITS_PER_SCORE * ridge.scores(self.rows(unlabelled))
         confidences = calibration.probabilities(logits).max(axis=1).tolist()
@@ -100,6 +120,28 @@ class Suggester:
         )
         return sorted(found, key=lambda suggestion: -suggestion.confidence)
 
+    def _stand_ins(self, typed: Sequence[str]) -> list[tuple[ImageRecord, str]]:
+        """For each class with no images, the unlabelled ones that best suit its name."""
+        snapshot = self.dataset.snapshot
+        known = {class_key(name): name for name in (*typed, *snapshot.all_classes)}
+        names = list(known.values())
+        empty = [name for name in names if not snapshot.by_class.get(name)]
+        if self._siglip is None or not empty or len(names) < 2:
+            return []
+        logits = captions.head_for(self.dataset.workspace, names).logits(self._siglip)
+        # Some names suit every picture a little, and would take them all.
+        logits -= logits.mean(axis=0)
+        unlabelled = self.dataset.images(None)
+        logits = logits[[self._row_of[image.id] for image in unlabelled]]
+        second, first = np.sort(logits)[:, -2:].T
+        surest_first = np.argsort(second - first)
+        winners = logits.argmax(axis=1)[surest_first]
+        return [
+            (unlabelled[row], name)
+            for name in empty
+            for row in surest_first[winners == names.index(name)][:_STAND_INS]
+        ]
+
 
 def check_preset(preset: str) -> PretrainedSettings:
     settings = presets.check(preset, {})
@@ -111,16 +153,29 @@ def check_preset(preset: str) -> PretrainedSettings:
     return settings
 
 
-def suggest(dataset: Dataset, preset: str, progress: Progress) -> list[Suggestion]:
+def preset_for(preset: str | None, typed: Sequence[str]) -> str:
+    """Checked, so that a mistake is found before a long import."""
+    preset = preset or (READING_PRESET if typed else DEFAULT_PRESET)
+    if SIGLIP not in CHOICES[check_preset(preset).base] and typed:
+        raise SettingsError(
+            f"'{preset}' can't tell classes from their names. Use the preset '{READING_PRESET}'."
+        )
+    return preset
+
+
+def suggest(
+    dataset: Dataset, preset: str, typed: Sequence[str], progress: Progress
+) -> list[Suggestion]:
     if not dataset.images(None):
         return []
-    if len(dataset.classes) < 2:
+    if len({class_key(name) for name in (*dataset.classes, *typed)}) < 2:
         raise DatasetError(
             f"Suggestions need examples of two or more classes, and '{dataset.name}' has "
             f"{len(dataset.classes)}. Label a few on the app's Explore page. Or give each class a "
-            "folder with a few pictures, beside a folder 'unsorted' with the rest."
+            "folder with a few pictures, beside a folder 'unsorted' with the rest. For everyday "
+            "things, the names can be enough: --classes cat,dog"
         )
-    return Suggester(dataset, preset, progress).suggestions()
+    return Suggester(dataset, preset, progress).suggestions(typed)
 
 
 def _sample_of(dataset: Dataset) -> list[ImageRecord]:

@@ -8,7 +8,8 @@ import pytest
 import classifier
 from classifier.core.arrays import read_arrays
 from classifier.core.errors import RunError
-from classifier.inference.predictor import IMAGENET, Predictor
+from classifier.inference.predictor import Predictor
+from classifier.inference.untrained import IMAGENET
 from classifier.inference.walk import digit_reader, steps
 from classifier.inference.walk.close_ups import close_up
 from classifier.inference.walk.network import OpenNetwork, network_named, open_network

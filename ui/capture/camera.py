@@ -8,8 +8,7 @@ import streamlit as st
 from classifier.data.store import bursts
 from classifier.data.store.dataset import Dataset, find_dataset
 from classifier.inference.drawing import paper_of
-from classifier.inference.predictor import IMAGENET
-from classifier.runs.run import Run
+from classifier.inference.predictor import Predictor
 from ui import session
 from ui.browser import modules
 from ui.server import links
@@ -32,10 +31,10 @@ def paper_for(dataset: Dataset | None) -> str:
     return session.remembered("paper", dataset and dataset.id, lambda: paper_of(dataset))
 
 
-def live(run: Run | None) -> None:
-    """Without a run, it uses the ImageNet classifier."""
+def live(predictor: Predictor) -> None:
+    run = predictor.run
     data = {
-        "url": links.frames_url(run.id if run else IMAGENET),
+        "url": links.frames_url(predictor.name),
         "paper": paper_for(find_dataset(run.workspace, run.info.dataset_id) if run else None),
         "otherwise": "You can draw instead, or upload pictures under Photos.",
         "startsCamera": session.state(_AutoStart).visit == session.visit_number(),

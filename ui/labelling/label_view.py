@@ -12,10 +12,10 @@ from classifier.data.store.dataset import Dataset, Version
 from classifier.data.store.editing import Editor
 from classifier.labelling import screens
 from classifier.labelling.screens import Screen, Screens
-from classifier.labelling.suggestions import DEFAULT_PRESET, Suggester
+from classifier.labelling.suggestions import DEFAULT_PRESET, READING_PRESET, Suggester
 from ui import session
 from ui.browser import modules
-from ui.labelling import lasso_view
+from ui.labelling import lasso_view, names_view
 from ui.server import lifespan, links
 from ui.widgets import errors
 
@@ -26,6 +26,7 @@ class _Labelling:
     screens: Screens | None = None
     skipped: dict[int, int] = field(default_factory=dict)
     """By image id, the dataset's number of edits when it was skipped. An undo brings it back."""
+    wants_names: bool = False
     is_on_map: bool = False
     lassoed: set[int] = field(default_factory=set)
     answers: int = 0
@@ -46,12 +47,18 @@ def show(dataset: Dataset) -> None:
     state = session.state(_Labelling)
     if state.dataset_id != dataset.id:
         vars(state).update(vars(_Labelling(dataset.id)))
+    if names_view.show(dataset):
+        state.wants_names = True
+    preset = (
+        READING_PRESET if state.wants_names or names_view.can_start(dataset) else DEFAULT_PRESET
+    )
     # The container is always there, so that the pictures below keep their place in the page.
     with st.container(key="looking"):
-        if not (state.screens and state.screens.suggester.is_current()):
+        if not (state.screens and state.screens.suggester.serves(preset)):
             try:
-                state.screens = _look_at(dataset)
+                state.screens = _look_at(dataset, preset)
             except WorkbenchError as error:
+                state.wants_names = False
                 errors.show(error)
                 st.write("Meanwhile, you can select pictures in the **Gallery** and label them.")
                 return
@@ -69,9 +76,9 @@ def show(dataset: Dataset) -> None:
         _only_skipped(dataset, state)
 
 
-def _look_at(dataset: Dataset) -> Screens:
+def _look_at(dataset: Dataset, preset: str) -> Screens:
     with session.progress_bar() as progress:
-        return Screens(Suggester(dataset, DEFAULT_PRESET, progress, lifespan.dispatcher().local))
+        return Screens(Suggester(dataset, preset, progress, lifespan.dispatcher().local))
 
 
 def _map(suggester: Suggester, state: _Labelling) -> None:

@@ -1,5 +1,7 @@
 """How pages point at what `ui.server.lifespan.routes` serves."""
 
+from urllib.parse import quote
+
 from classifier.core import markup
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
@@ -33,5 +35,5 @@ def bursts_url(dataset: Dataset) -> str:
     return f"api/datasets/{dataset.id}/bursts"
 
 
-def frames_url(model_id: str) -> str:
-    return f"api/runs/{model_id}/frames"
+def frames_url(model_name: str) -> str:
+    return f"api/runs/{quote(model_name)}/frames"

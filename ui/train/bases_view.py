@@ -1,21 +1,27 @@
 """Getting the pretrained bases onto this computer."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from classifier import api
-from classifier.core.text import count
-from classifier.inference.predictor import IMAGENET_BASE
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.catalog import BASES, SIGLIP, USUAL_BASES, Base
 from ui import session
 from ui.server import lifespan
 from ui.widgets import errors
 
 
-def prepare_imagenet() -> None:
+def prepare(base: Base) -> None:
     with session.progress_bar() as progress:
-        prepare_bases(session.workspace(), [IMAGENET_BASE], progress, lifespan.dispatcher().local)
+        prepare_bases(session.workspace(), [base], progress, lifespan.dispatcher().local)
+
+
+def asking_to_download(label: str, bases: Iterable[Base]) -> str:
+    """The label of a button whose action needs these bases. It names any large download."""
+    megabytes = base_files.large_download(session.workspace(), bases)
+    return f"Download {megabytes} MB and {label.lower()}" if megabytes else label
 
 
 def fetch_ahead() -> None:
@@ -23,19 +29,25 @@ def fetch_ahead() -> None:
     workspace = session.workspace()
     if workspace.is_guest:
         return
-    if not (missing := base_files.missing(workspace, BASES.values())):
+    usual, large = (
+        base_files.megabytes_to_download(workspace, bases) for bases in (USUAL_BASES, [SIGLIP])
+    )
+    if not base_files.missing(workspace, BASES.values()):
         st.caption(":material/check: Every base is on this computer, and works offline.")
         return
-    size = sum({base.sha256: base.size for base in missing}.values()) / 1e6
-    st.caption(f"Going somewhere without Wi-Fi? {count(len(missing), 'base')} would be missing.")
-    everything = st.button(f"Fetch every base now ({size:.0f} MB)", icon=":material/download:")
+    st.caption("Going somewhere without Wi-Fi? Download the bases first.")
+    icon = ":material/download:"
+    wants_usual = bool(usual) and st.button(f"Download the small bases ({usual} MB)", icon=icon)
+    wants_all = st.button(f"Download every base ({usual + large} MB)", icon=icon)
     with st.form("bases_folder", border=False):
         folder = st.text_input(
             "Or take the weights from a folder",
             help="It holds a base's model.safetensors from Hugging Face, at any depth.",
         )
         from_folder = st.form_submit_button("Take them") and folder.strip()
-    if everything or from_folder:
+    if wants_usual or wants_all or from_folder:
         with errors.shown(), session.progress_bar() as progress:
-            api.fetch_bases(from_folder or None, workspace=workspace, progress=progress)
+            api.fetch_bases(
+                from_folder or None, large=wants_all, workspace=workspace, progress=progress
+            )
             st.rerun()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from classifier.classroom import homework
 from classifier.classroom.handouts import list_handouts
-from classifier.core.errors import DatasetError, SettingsError
+from classifier.core.errors import DatasetError, PretrainedBaseError, SettingsError
 from classifier.core.text import duration
 from classifier.jobs.estimates import expected_seconds
 from classifier.models.layers import check_memory
@@ -13,20 +13,22 @@ from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
 from ui.classroom import homework_view
 from ui.server import access
+from ui.train import bases_view
 from ui.train.draft import Draft
 from ui.widgets import errors
 from ui.widgets.text import literal
 
 
 def show(draft: Draft, settings: Settings) -> None:
+    label, problem = "Start training", None
     try:
         model = draft.model
         check_memory(model.architecture, settings.batch_size)
-        problem = None
-    except SettingsError as error:
+        label = bases_view.asking_to_download(label, model.bases)
+    except (SettingsError, PretrainedBaseError) as error:
         problem = str(error)
     clicked = st.button(
-        "Start training",
+        label,
         key="start",
         type="primary",
         icon=":material/play_arrow:",
@@ -65,8 +67,8 @@ def _cost(draft: Draft, model: ModelSpec) -> None:
     used = sum(map(model.settings.images_used, sizes))
     images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
     seconds = expected_seconds(draft.dataset, model)
-    megabytes = sum(b.size for b in base_files.missing(draft.dataset.workspace, model.bases)) / 1e6
-    download = f", after a download of {megabytes:.0f} MB this once" if megabytes else ""
+    megabytes = base_files.megabytes_to_download(draft.dataset.workspace, model.bases)
+    download = f", after a download of {megabytes} MB this once" if megabytes else ""
     st.caption(
         f"About **{duration(seconds)}** on {images} training images at {model.input.size} "
         f"px{download}."

@@ -10,13 +10,14 @@ from classifier.core.text import count, duration
 from classifier.evaluation import comparison
 from classifier.jobs import sweep
 from classifier.models.cnn.settings import MAX_BLOCKS, CnnSettings
+from classifier.models.kinds import design_for
 from classifier.models.presets import PRESETS
 from classifier.runs.run import Run
 from ui import session
 from ui.evaluate import compare_view
 from ui.evaluate.state import EvaluateTab, compare_runs
 from ui.server import lifespan
-from ui.train import knobs
+from ui.train import bases_view, knobs
 from ui.train.draft import Draft
 from ui.widgets import errors
 
@@ -45,6 +46,8 @@ def show(draft: Draft) -> None:
         seconds = sweep.total_seconds(draft.dataset, trials)
         with st.container(horizontal=True, vertical_alignment="center"):
             label = f"Queue {count(len(trials), 'run')}" if trials else "Queue the runs"
+            models = (design_for(draft.dataset, settings) for _, settings in trials.values())
+            label = bases_view.asking_to_download(label, (b for m in models for b in m.bases))
             busy = any(run.is_active for run in sweep.latest(draft.dataset))
             clicked = st.button(
                 label,

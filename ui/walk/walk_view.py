@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from typing import Any
+from urllib.parse import quote
 
 from streamlit.typing import UploadedFile
 
 from classifier.core.errors import ImageError
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset, find_dataset
-from classifier.inference.predictor import IMAGENET, Predictor
+from classifier.inference.predictor import Predictor
 from classifier.inference.walk import digit_reader, overview
 from classifier.inference.walk.network import OpenNetwork, open_network
 from classifier.runs.examples import images_to_try
@@ -37,7 +38,7 @@ def show(predictor: Predictor, uploads: Sequence[UploadedFile]) -> None:
         "examples": examples,
         "paper": paper_for(dataset),
     }
-    _mount(run.id if run else IMAGENET, open_network(predictor), options)
+    _mount(predictor.name, open_network(predictor), options)
 
 
 def show_digit_reader() -> None:
@@ -47,7 +48,7 @@ def show_digit_reader() -> None:
 
 def _mount(name: str, network: OpenNetwork, options: dict[str, Any]) -> None:
     data = {
-        "url": f"api/runs/{name}/walk",
+        "url": f"api/runs/{quote(name)}/walk",
         "steps": overview.layout(network),
         "rows": overview.ROWS,
         "classes": min(len(network.predictor.classes), overview.CLASSES),

@@ -13,7 +13,7 @@ from classifier.core.images import Pixels
 from classifier.core.threads import map_in_threads
 from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import find_dataset
-from classifier.inference.predictor import IMAGENET_BASE, Predictor, predictor_named
+from classifier.inference.predictor import Predictor, predictor_named
 from classifier.inference.walk import arithmetic, steps
 from classifier.inference.walk.steps import Step
 from classifier.models import litert
@@ -54,7 +54,7 @@ class OpenNetwork:
 
 
 def network_named(workspace: Workspace, name: str) -> OpenNetwork:
-    """A run's id or name, or `IMAGENET`."""
+    """A run's id or name, or an untrained model's."""
     return open_network(predictor_named(workspace, name))
 
 
@@ -72,7 +72,7 @@ def open_network(predictor: Predictor) -> OpenNetwork:
     run, model = predictor.run, predictor.model
     training = partial(_training_pixels, run)
     if isinstance(model, PretrainedModel):
-        bases: Sequence[Base] = run.model.bases if run else [IMAGENET_BASE]
+        bases: Sequence[Base] = run.model.bases if run else model.published
         blank = np.zeros(model.input.shape, np.uint8)
         stages = [
             (base.title, [maps.shape for maps in _shown_maps(body, blank)])
