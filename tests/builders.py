@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import sys
 import time
 import zlib
 from pathlib import Path
@@ -113,6 +114,25 @@ def wait_for(condition, seconds=90, pause=0.05):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
     return result
+
+
+def interpreter(pid):
+    """In a virtual environment on Windows, python.exe only starts the real one, as its child."""
+    process = psutil.Process(pid)
+    if sys.platform != "win32" or sys.prefix == sys.base_prefix:
+        return process
+    return wait_for(lambda: [each for each in process.children() if "python" in each.name()])[0]
+
+
+def spare_workers(server):
+    """Both of a server's, once they run. Windows lists a process before its parent lets it go."""
+
+    def running():
+        children = interpreter(server.process.pid).children()
+        sizes = [interpreter(child.pid).memory_info().rss for child in children]
+        return len(children) == 2 and min(sizes) > 20 * 10**6 and children
+
+    return wait_for(running)
 
 
 def has_ended(process):

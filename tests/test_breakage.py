@@ -27,6 +27,7 @@ from tests.builders import (
     has_ended,
     in_folders,
     noise,
+    spare_workers,
     train_here,
     wait_for,
     write,
@@ -87,8 +88,7 @@ def test_an_export_s_worker_is_killed(trained, workspace):
 
 def test_a_killed_server_leaves_no_worker(workspace):
     with Server(workspace.root) as server:
-        children = psutil.Process(server.process.pid).children
-        spares = wait_for(lambda: len(children()) == 2 and children())
+        spares = spare_workers(server)
         server.process.kill()
     wait_for(lambda: all(map(has_ended, spares)))
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 import psutil
@@ -24,8 +24,7 @@ from classifier.data.importing import create_empty
 from classifier.data.store.dataset import find_dataset
 from classifier.jobs import queue
 from classifier.models import presets
-from classifier.runs.run import worker_process
-from tests.builders import QUICK, train_here, wait_for, write_shapes
+from tests.builders import QUICK, interpreter, train_here, wait_for, write_shapes
 from tests.test_docs import documented_certificate
 from tests.test_server import STREAMLIT_RUN
 
@@ -244,7 +243,7 @@ def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(
         server.process.wait()
 
         # The worker is paused and its run backdated, so that no speed decides what follows.
-        worker = worker_process(endless.job.worker)
+        worker = interpreter(endless.job.worker.pid)
         worker.suspend()
         an_hour_ago = endless.job.started - timedelta(hours=1)
         endless.job.model_copy(update={"started": an_hour_ago}).write(endless.files.job)
@@ -288,9 +287,10 @@ def test_a_cluster_finishes_a_run_whose_worker_is_killed(
         slow = SMALL | {"batch_size": 1, "hidden_units": 64}
         run = submit(shapes, "fast", **slow, epochs=120)
         wait_for(lambda: run.history.epochs >= 5)
-        [victim] = [worker for worker in workers if worker.children()]
-        for process in (victim, *victim.children()):
-            process.kill()
+        [victim] = [worker for worker in workers if interpreter(worker.pid).children()]
+        for process in (victim, *victim.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         assert run.state == "running"
         wait_for(lambda: not run.is_active)
         assert (run.state, run.test_accuracy >= 0.9) == ("finished", True)

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-import psutil
 import pytest
 
 import classifier
@@ -15,6 +14,7 @@ from benchmarks.harness import COMMAND
 from classifier.classroom import network
 from classifier.cli.arguments import parse
 from classifier.cli.model_server import MAX_UPLOAD_MB, public_urls
+from tests.builders import interpreter
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +27,7 @@ def serving(run, *flags):
     with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as process:
         try:
             line = next(line for line in process.stdout if "Ctrl-C" in line)
-            yield psutil.Process(process.pid), re.search(r"http\S+", line)[0]
+            yield interpreter(process.pid), re.search(r"http\S+", line)[0]
         finally:
             process.terminate()
 

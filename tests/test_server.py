@@ -1,11 +1,10 @@
 import http.client
 import sys
 
-import psutil
 import pytest
 
 from benchmarks.harness import COMMAND, ROOT, Server
-from tests.builders import has_ended, wait_for
+from tests.builders import has_ended, interpreter, spare_workers, wait_for
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port")
 
@@ -17,7 +16,7 @@ def status(server, path, host="localhost"):
 
 
 def assert_safe(server):
-    listening = psutil.Process(server.process.pid).net_connections()
+    listening = interpreter(server.process.pid).net_connections()
     assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
     for path in ("/", "/train", "/_stcore/health", "/api/plotly.js"):
         assert (status(server, path), status(server, path, "other.example")) == (200, 400)
@@ -28,8 +27,7 @@ def test_the_command_is_safe_and_leaves_no_process(workspace):
         assert_safe(server)
         assert status(server, "/api/datasets/00000000/0.jpg") == 404
         assert status(server, "/api/runs/00000000/curves.csv") == 404
-        children = psutil.Process(server.process.pid).children
-        spares = wait_for(lambda: len(children()) == 2 and children())
+        spares = spare_workers(server)
     wait_for(lambda: all(map(has_ended, spares)))
 
 
