@@ -1,5 +1,6 @@
 """The `cnn-workbench` command."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,8 @@ def main(words: Sequence[str] | None = None) -> None:
         else:
             from classifier.cli.commands import execute
 
+            # By default the collector would walk a large dataset's records again and again.
+            gc.set_threshold(200_000)
             execute(arguments)
     except WorkbenchError as error:
         _fail(str(error))

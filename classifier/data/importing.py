@@ -6,7 +6,6 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -133,7 +132,7 @@ class StagedImport:
         if not encoding:
             return self._records
         respelt = {zip_names.respelt(path, encoding): r for path, r in self._records.items()}
-        return {path: replace(record, path=path) for path, record in respelt.items()}
+        return {path: record.changed(path=path) for path, record in respelt.items()}
 
     @property
     def dataset(self) -> Dataset | None:
@@ -153,7 +152,7 @@ class StagedImport:
         images, records = [], self.records(layout)
         for number, path in enumerate(sorted(layout.placed) + sorted(layout.unlabelled)):
             label, split = layout.placed.get(path, (None, None))
-            images.append(replace(records[path], id=number, label=label, source_split=split))
+            images.append(records[path].changed(id=number, label=label, source_split=split))
         images = rescale(images, self.pack, progress)  # Skipped files have no say in the scale.
         images = mark_duplicates(images, self.pack, progress)
         images = splits.assign(mark_clips(images, self.pack), plan)

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from classifier.core import quotas
 from classifier.core.errors import ImageError
-from classifier.core.images import Decoded, Pixels, to_pixels
+from classifier.core.images import Decoded, to_pixels
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.data.checks import quality
@@ -20,10 +19,8 @@ from classifier.data.store.pixels import FINGERPRINT, fingerprint_cache
 from classifier.data.store.records import ImageRecord
 
 Description = TypeVar("Description")
-_Facts = tuple[str, Pixels, Callable[..., ImageRecord]]
-"""A digest, a fingerprint, and a record that lacks only its place."""
-
-_THUMBNAIL_BYTES = 3000
+_Measured = tuple[dict[str, Any], bytes]
+"""The fields of an image's record that follow from its content, and its fingerprint."""
 
 
 def list_source(source: Source, progress: Progress) -> Listing:
@@ -44,33 +41,32 @@ def copy_source(
     offsets = {digest: image.offset for digest, image in stored.items()}
     records: dict[str, ImageRecord] = {}
 
-    def describe(content: bytes, decoded: Decoded) -> _Facts:
+    def measure(content: bytes, decoded: Decoded) -> _Measured:
         digest, fingerprint = digest_of(content), to_pixels(decoded.picture, FINGERPRINT)
         pack.keep_reduced(digest, decoded.picture, len(content))
-        make_record = partial(
-            ImageRecord,
-            digest=digest,
-            length=len(content),
-            width=decoded.width,
-            height=decoded.height,
-            mode=decoded.mode,
-            quality=quality.measure(decoded.picture, fingerprint),
-            levels=decoded.levels,
-        )
-        return digest, fingerprint, make_record
+        fields = {
+            "digest": digest,
+            "length": len(content),
+            "width": decoded.width,
+            "height": decoded.height,
+            "mode": decoded.mode,
+            "quality": quality.measure(decoded.picture, fingerprint),
+            "levels": decoded.levels,
+        }
+        return fields, fingerprint.tobytes()
 
     with pack.path.open("ab") as stream, fingerprint_cache(pack).appending() as remember:
 
-        def store(path: str, content: bytes, facts: _Facts) -> None:
-            digest, fingerprint, make_record = facts
-            if digest not in offsets:
+        def store(path: str, content: bytes, measured: _Measured) -> None:
+            fields, fingerprint = measured
+            if (digest := fields["digest"]) not in offsets:
                 offsets[digest] = stream.tell()
                 stream.write(content)
             remember(digest, fingerprint)
-            records[path] = make_record(id=0, path=path, offset=offsets[digest])
+            records[path] = ImageRecord(id=0, path=path, offset=offsets[digest], **fields)
 
         stream.seek(0, os.SEEK_END)
-        return _read(source, describe, store, progress), records
+        return _read(source, measure, store, progress), records
 
 
 def _read(
@@ -81,23 +77,20 @@ def _read(
 ) -> Listing:
     readable: set[str] = set()
     found_tables, unreadable = dict(source.tables), []
-    # For thumbnails, threads spend longer on handing over the GIL than they save.
-    in_threads = sum(file.size for file in source.files) > _THUMBNAIL_BYTES * len(source.files)
-    for result in read_images(source, describe, progress, in_threads=in_threads):
-        path = result.path
+    for path, content, outcome in read_images(source, describe, progress, is_light=True):
         if path in readable:
             unreadable.append(Skipped(path, "Another file has the same path. Rename one."))
-        elif not isinstance(result.outcome, ImageError):
+        elif not isinstance(outcome, ImageError):
             readable.add(path)
-            store(path, result.content, result.outcome)
-        elif path.lower().endswith(table_files.TABLE_SUFFIXES) and result.content:
+            store(path, content, outcome)
+        elif path.lower().endswith(table_files.TABLE_SUFFIXES) and content:
             try:
-                found_tables |= table_files.parse(path, result.content)
+                found_tables |= table_files.parse(path, content)
             except ValueError as error:
                 unreadable.append(Skipped(path, f"It can't be read as a table ({error})."))
         else:
-            advice = unread_formats.advice_for(path, result.content)
-            unreadable.append(Skipped(path, advice or str(result.outcome)))
+            advice = unread_formats.advice_for(path, content)
+            unreadable.append(Skipped(path, advice or str(outcome)))
     return Listing(
         sorted(readable), found_tables, unreadable, source.folders, source.name, source.zip_names
     )

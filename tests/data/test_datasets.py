@@ -8,6 +8,7 @@ import classifier
 from classifier.core import images
 from classifier.core.errors import StorageError
 from classifier.core.images import InputSpec
+from classifier.data.sources import reading
 from classifier.data.sources.samples import SAMPLES
 from classifier.data.store.dataset import list_datasets
 from tests.builders import encoded, in_folders, noise, write
@@ -28,6 +29,19 @@ def test_the_split_is_stratified_and_seeded(shapes):
     assert validation_paths(shapes) == first
     classifier.edit(shapes).resplit(validation_share=0.5)
     assert (shapes.counts["validation"]["disc"], shapes.images("test")) == (20, test)
+
+
+@pytest.mark.slow
+def test_processes_import_what_one_thread_does(tmp_path, monkeypatch):
+    files = {path: encoded(noise(path)) for path in in_folders("a", "b", count=40)}
+    files |= {"a/empty.png": b"", "b/page.jpg": b"<html>"}
+    alone = classifier.load_dataset(write(tmp_path / "alone", files))
+    monkeypatch.setattr(reading, "MIN_FILES_FOR_PROCESSES", 1)
+    monkeypatch.setattr(reading, "usable_cores", lambda: 2)
+    shared = classifier.load_dataset(write(tmp_path / "shared", files))
+    assert (len(shared.contents.images), len(shared.contents.skipped)) == (80, 2)
+    assert shared.contents == alone.contents
+    assert shared.pack.path.read_bytes() == alone.pack.path.read_bytes()
 
 
 def test_a_given_validation_folder_is_used_or_held_out(tmp_path):

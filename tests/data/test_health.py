@@ -8,6 +8,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 import classifier
+from classifier.data.checks import duplicates
+from classifier.data.checks.comparison import match
 from classifier.data.checks.quality import is_blank
 from classifier.data.layout.names import SPLITS
 from classifier.data.sources.opening import open_uploads
@@ -229,6 +231,24 @@ def test_adding_images_finds_their_copies_and_keeps_the_others(tmp_path):
     with open_uploads([("new.png", io.BytesIO(encoded(turned_copies(photo(62))[2])))]) as source:
         classifier.edit(dataset).add_images(source, "a")
     assert exclusions(dataset) == {"leaks": {"train/a/leak.jpg", "new.png"}}
+
+
+def test_an_added_image_is_compared_with_its_look_alikes_alone(tmp_path, monkeypatch):
+    dataset = dataset_with(tmp_path, {f"train/a/copy{n}.jpg": photo(n) for n in (0, 2, 4)})
+    compared = set()
+
+    def noting_match(kept, other, *rest):
+        compared.update((kept.image.path, other.image.path))
+        return match(kept, other, *rest)
+
+    monkeypatch.setattr(duplicates, "match", noting_match)
+    larger = {"larger.png": photo(2, (400, 300)), "other.png": photo(100)}
+    with open_uploads((name, io.BytesIO(encoded(p))) for name, p in larger.items()) as source:
+        classifier.edit(dataset).add_images(source, "a")
+    assert compared == {"larger.png", "train/a/2.png", "train/a/copy2.jpg"}
+    assert exclusions(dataset) == {
+        "near-duplicates": {"train/a/2.png", *(f"train/a/copy{n}.jpg" for n in (0, 2, 4))}
+    }
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -5,18 +5,20 @@ chain of slightly different frames never becomes one picture.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
-from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
-from classifier.core.threads import Progress, no_progress
+from classifier.core.threads import Progress, map_in_threads, no_progress
 from classifier.data.checks.alignment import Warp, turning
 from classifier.data.checks.comparison import SAME_SCENE, Decode, Picture, copy_limit, match
-from classifier.data.checks.fingerprints import Candidates, find_candidates
+from classifier.data.checks.fingerprints import Candidates, Search
 from classifier.data.checks.quality import is_blank
 from classifier.data.layout.names import class_key
 from classifier.data.store.grouping import connect
@@ -30,36 +32,54 @@ Guesses = dict[int, list[tuple[int, Warp]]]
 _PATIENCE = 6
 """Failed comparisons allowed for a picture, and again for each copy found. This bounds the time
 that a dataset of look-alikes takes."""
+_MAX_GROUPS_AT_ONCE = 16
+
+
+class _Copy(NamedTuple):
+    kept: ImageRecord
+    image: ImageRecord
+    augmented: bool
+
+    @property
+    def is_same_picture(self) -> bool:
+        """A mirrored left arrow is a right arrow, and a turned 6 is a 9."""
+        labels = {class_key(image.label) for image in (self.kept, self.image) if image.label}
+        return not self.augmented or len(labels) < 2
+
+
+class _Comparison(NamedTuple):
+    affected: set[int]
+    """The positions of the pictures that were grouped afresh."""
+    candidates: Candidates
+    copies: list[_Copy]
 
 
 def mark_duplicates(
     images: Sequence[ImageRecord], pack: Pack, progress: Progress = no_progress
 ) -> list[ImageRecord]:
-    """Set each image's `picture`, `augmented` and `scene`."""
+    """Set each image's `picture`, `augmented` and `scene`, comparing only what is new."""
     files = _distinct_files(images)
-    fingerprints = _fingerprints(files, pack, progress)
-    candidates = find_candidates(files, fingerprints, progress)
+    new = [position for position, image in enumerate(files) if image.augmented is None]
+    found = _compare(files, _fingerprints(files, pack, progress), pack.picture, new, progress)
+    copies = found.copies
 
-    guesses = _guesses(files, candidates)
-    settled = _settled(files, guesses)
-    guesses = {position: own for position, own in guesses.items() if position not in settled}
-
-    pictures = {files[n].digest: (files[n].picture, bool(files[n].augmented)) for n in settled}
-    links = [(files[n].digest, files[n].scene) for n in settled]
-    copies = _copies(files, fingerprints, pack.picture, guesses, candidates.spacing, progress)
-    for kept, copy, augmented in copies:
-        links.append((kept.digest, copy.digest))
-        # A mirrored left arrow is a right arrow, and a turned 6 is a 9.
-        if not (augmented and _labels_differ(kept, copy)):
-            pictures[copy.digest] = kept.digest, augmented
-    scenes = connect([*links, *_look_alikes(files, candidates)])
+    earlier = [(n, image) for n, image in enumerate(files) if image.augmented is not None]
+    pictures = {
+        image.digest: (image.picture, bool(image.augmented))
+        for position, image in earlier
+        if position not in found.affected
+    }
+    pictures |= {c.image.digest: (c.kept.digest, c.augmented) for c in copies if c.is_same_picture}
+    links = [(image.digest, image.scene) for _, image in earlier if image.scene != image.digest]
+    links += [(copy.kept.digest, copy.image.digest) for copy in copies]
+    scenes = connect([*links, *_look_alikes(files, found.candidates)])
 
     def marked(image: ImageRecord) -> ImageRecord:
         picture, augmented = pictures.get(image.digest, (image.digest, False))
         scene = scenes.get(image.digest, image.digest)
         if (image.picture, image.augmented, image.scene) == (picture, augmented, scene):
             return image
-        return replace(image, picture=picture, augmented=augmented, scene=scene)
+        return image.changed(picture=picture, augmented=augmented, scene=scene)
 
     return [marked(image) for image in images]
 
@@ -76,15 +96,8 @@ def copies_among(
     def decode(image: ImageRecord, side: int) -> Image.Image:
         return (known_pack if image.digest in seen else new_pack).picture(image, side)
 
-    candidates = find_candidates(files, fingerprints, no_progress)
-    guesses = _guesses(files, candidates)
-    copies = {
-        copy.digest
-        for kept, copy, augmented in _copies(
-            files, fingerprints, decode, guesses, candidates.spacing
-        )
-        if kept.digest in seen and not (augmented and _labels_differ(kept, copy))
-    }
+    found = _compare(files, fingerprints, decode, range(len(known), len(files)), no_progress)
+    copies = {c.image.digest for c in found.copies if c.kept.digest in seen and c.is_same_picture}
     return {image.digest for image in new} & (seen | copies)
 
 
@@ -109,54 +122,90 @@ def _fingerprints(
     return list(fingerprints_of(files, pack, progress)) if files else []
 
 
-def _copies(
+def _compare(
     files: Sequence[ImageRecord],
     fingerprints: Sequence[Pixels],
     decode: Decode,
-    guesses: Guesses,
-    spacings: Floats,
-    progress: Progress = no_progress,
-) -> Iterator[tuple[ImageRecord, ImageRecord, bool]]:
-    """Yield each kept image with each of its copies, and whether that copy is augmented."""
-    placed: set[int] = set()
-    for first in sorted(guesses):
-        if first in placed:
-            continue
-        placed.add(first)
-        kept = Picture(files[first], fingerprints[first], decode)
-        waiting, tried = deque(guesses[first]), set()
+    new: Sequence[int],
+    progress: Progress,
+) -> _Comparison:
+    """Group the new pictures, and with them the earlier groups that they may belong to."""
+    with threadpool_limits(1, "blas"):  # Its idle threads would spin on the cores that ours need.
+        search = Search(files, fingerprints)
+        candidates = search.candidates(new, progress)
+        guesses = _guesses(files, candidates)
+        groups = {files[position].picture for position in guesses.keys() - new}
+        affected = {*new, *(n for n, image in enumerate(files) if image.picture in groups)}
+        if groups:
+            candidates = search.candidates(sorted(affected), progress)
+            guesses = _guesses(files, candidates)
+        settled = guesses.keys() - affected
+        grouping = _Grouping(files, fingerprints, decode, guesses, candidates)
+        return _Comparison(affected, candidates, list(grouping.copies(settled, progress)))
+
+
+@dataclass(frozen=True)
+class _Grouping:
+    """Each picture in turn, if it is no copy itself, is kept and collects its copies."""
+
+    files: Sequence[ImageRecord]
+    fingerprints: Sequence[Pixels]
+    decode: Decode
+    guesses: Guesses
+    candidates: Candidates
+
+    def copies(self, settled: Collection[int], progress: Progress) -> Iterator[_Copy]:
+        placed, waiting = set(settled), deque(sorted(self.guesses))
+        while batch := self._next_unrelated(waiting, placed):
+            # No thread sees what another finds, so the result is the same on any computer.
+            groups = list(map_in_threads(partial(self._copies_of, placed=placed), batch))
+            for first, group in zip(batch, groups, strict=True):
+                if first not in placed:
+                    for position in sorted(group.keys() - placed):
+                        yield _Copy(self.files[first], self.files[position], group[position])
+                    placed |= {first, *group}
+            progress("Comparing look-alikes", len(placed), len(self.guesses))
+
+    def _next_unrelated(self, waiting: deque[int], placed: set[int]) -> list[int]:
+        """The next pictures to keep, up to one that may be a copy of another of them."""
+        batch: list[int] = []
+        related: set[int] = set()
+        while waiting and waiting[0] not in related and len(batch) < _MAX_GROUPS_AT_ONCE:
+            if (first := waiting.popleft()) not in placed:
+                batch.append(first)
+                related |= {n for n, _ in self.guesses[first] if n not in placed}
+        return batch
+
+    def _copies_of(self, first: int, placed: set[int]) -> dict[int, bool]:
+        """The positions of a picture's copies, each with whether it is augmented."""
+        copies: dict[int, bool] = {}
+
+        def is_free(position: int) -> bool:
+            return position > first and position not in placed and position not in copies
+
+        kept, spacings = self._picture(first), self.candidates.spacing
+        waiting, tried = deque(self.guesses[first]), set()
         patience = _PATIENCE
         while waiting and patience:
             position, guess = waiting.popleft()
+            if not is_free(position):
+                continue
             attempt = position, guess.round().astype(int).tobytes(), kept.has_turned_copies
-            if position in placed or attempt in tried:
+            if attempt in tried:
                 continue
             tried.add(attempt)
-            other = Picture(files[position], fingerprints[position], decode)
             spacing = min(spacings[first], spacings[position])
-            if found := match(kept, other, guess, spacing):
-                placed.add(position)
+            if found := match(kept, self._picture(position), guess, spacing):
+                copies[position] = found.augmented
                 patience += _PATIENCE
-                yield kept.image, other.image, found.augmented
                 # A picture can have more copies than neighbours, so theirs are tried as well.
-                waiting += (
-                    (n, warp @ found.warp) for n, warp in guesses[position] if n not in placed
-                )
+                waiting += ((n, w @ found.warp) for n, w in self.guesses[position] if is_free(n))
             else:
                 patience -= 1
-        progress("Comparing look-alikes", len(placed), len(guesses))
+        return copies
 
-
-def _settled(files: Sequence[ImageRecord], guesses: Guesses) -> set[int]:
-    """The pictures that were compared before, and that no new picture can affect."""
-    compared = [n for n, image in enumerate(files) if image.augmented is not None]
-    if not compared:
-        return set()
-    links = [(files[n].digest, files[n].picture) for n in compared]
-    links += [(files[n].digest, files[m].digest) for n, own in guesses.items() for m, _ in own]
-    cluster = connect(links)
-    affected = {cluster.get(image.digest) for image in files if image.augmented is None}
-    return {n for n in compared if cluster[files[n].digest] not in affected}
+    def _picture(self, position: int) -> Picture:
+        return Picture(self.files[position], self.fingerprints[position], self.decode)
 
 
 def _guesses(files: Sequence[ImageRecord], candidates: Candidates) -> Guesses:
@@ -184,7 +233,3 @@ def _look_alikes(files: Sequence[ImageRecord], candidates: Candidates) -> Iterat
         is_divisible = {first.source_split, second.source_split} <= {None, "train"}
         if distance < SAME_SCENE and is_divisible and first.label == second.label:
             yield first.digest, second.digest
-
-
-def _labels_differ(first: ImageRecord, second: ImageRecord) -> bool:
-    return bool(first.label and second.label and class_key(first.label) != class_key(second.label))

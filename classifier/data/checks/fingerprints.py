@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import cv2
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
 from classifier.core.images import Pixels
-from classifier.core.threads import Progress
+from classifier.core.threads import Progress, map_in_threads
 from classifier.data.store.pixels import FINGERPRINT
 from classifier.data.store.records import ImageRecord
 
@@ -19,14 +19,16 @@ Positions = NDArray[np.intp]
 Pair = tuple[int, int]
 
 _UPRIGHT_NEIGHBOURS, _TURNED_NEIGHBOURS = 8, 24
-_BLOCK = 512
+_SIDE = FINGERPRINT.size
+_BLOCK = 256
+_MAX_EXHAUSTIVE_PAIRS = 10**6
+_SORTED_FEATURES = 12
 _EXHAUSTIVE, _KD_TREES = 0, 1  # FLANN's numbers for its algorithms.
 _COARSE_WAVES, _FINE_WAVES = 8, 16
 _RINGS, _RING_SAMPLES, _HARMONICS, _COARSE_HARMONICS = 8, 64, 12, 5
 _ANGLES = 120
 # Distances are 1 minus a correlation. Pairs that are further apart are not looked at again.
 _MAX_COARSE_DISTANCE, _MAX_RING_DISTANCE, _MAX_TURNED_DISTANCE = 0.3, 0.04, 0.08
-_TASK = "Searching for copies"
 
 
 @dataclass(frozen=True)
@@ -50,36 +52,75 @@ class Candidates:
     """Each picture's distance from its eighth nearest. It is tiny before a still camera."""
 
 
-def find_candidates(
-    images: Sequence[ImageRecord], fingerprints: Sequence[Pixels], progress: Progress
-) -> Candidates:
-    edges = np.empty((len(images), _FINE_WAVES, _FINE_WAVES), np.float32)
-    rings = np.empty((len(images), _RINGS, _HARMONICS), np.complex64)
-    for block in _blocks(len(images)):
-        grey = np.stack([to_grey(pixels) for pixels in fingerprints[block]])
-        edges[block], rings[block] = edge_spectra(grey), _ring_spectra(grey, images[block])
-        progress(_TASK, block.stop, 3 * len(images))
+class Search:
+    """Pictures' features, in which to look for the neighbours of some or all of them."""
 
-    upright: dict[Pair, float] = {}
-    spacing = np.ones(len(images), np.float32)
-    coarse = edges[:, :_COARSE_WAVES, :_COARSE_WAVES]
-    for block, first, second in _near_pairs(coarse, _UPRIGHT_NEIGHBOURS, _MAX_COARSE_DISTANCE):
-        distances = 1 - np.einsum("nij,nij->n", edges[first], edges[second])
-        upright.update(zip(_pairs(first, second), distances.tolist(), strict=True))
-        furthest = np.zeros(block.stop - block.start, np.float32)
-        np.maximum.at(furthest, first - block.start, distances)
-        found = np.bincount(first - block.start, minlength=len(furthest))
-        spacing[block] = np.where(found >= _UPRIGHT_NEIGHBOURS, furthest, 1)
-        progress(_TASK, len(images) + block.stop, 3 * len(images))
+    def __init__(self, images: Sequence[ImageRecord], fingerprints: Sequence[Pixels]) -> None:
+        self._edges = np.empty((len(images), _FINE_WAVES, _FINE_WAVES), np.float32)
+        self._rings = np.empty((len(images), _RINGS, _HARMONICS), np.complex64)
+        aspects = np.array([image.width / image.height for image in images], np.float32)
 
-    turned: dict[Pair, Turn] = {}
-    # Turning or mirroring a picture changes only the phases of its rings.
-    magnitudes = np.abs(rings[..., :_COARSE_HARMONICS])
-    magnitudes[..., 0] = rings[..., 0].real
-    for block, first, second in _near_pairs(magnitudes, _TURNED_NEIGHBOURS, _MAX_RING_DISTANCE):
-        turned.update(_best_turns(rings, first, second))
-        progress(_TASK, 2 * len(images) + block.stop, 3 * len(images))
-    return Candidates(upright, turned, spacing)
+        def describe(block: slice) -> None:
+            grey = to_grey(np.concatenate(fingerprints[block])).reshape(-1, _SIDE, _SIDE)
+            self._edges[block] = edge_spectra(grey)
+            self._rings[block] = _ring_spectra(grey, aspects[block])
+
+        list(map_in_threads(describe, _blocks(len(images))))
+
+    def candidates(self, asked: Sequence[int], progress: Progress) -> Candidates:
+        """The pairs whose first picture is at one of these positions."""
+        found = Candidates({}, {}, np.ones(len(self._edges), np.float32))
+        if len(self._edges) < 2 or not asked:
+            return found
+        # Turning or mirroring a picture changes only the phases of its rings.
+        magnitudes = np.abs(self._rings[..., :_COARSE_HARMONICS])
+        magnitudes[..., 0] = self._rings[..., 0].real
+        by_edges, by_rings = map_in_threads(
+            partial(_Index, asked=np.array(asked)),
+            [self._edges[:, :_COARSE_WAVES, :_COARSE_WAVES], magnitudes],
+        )
+
+        def search(block: slice) -> tuple[Positions, Positions, Floats, dict[Pair, Turn]]:
+            first, second = by_edges.pairs(block, _UPRIGHT_NEIGHBOURS, _MAX_COARSE_DISTANCE)
+            distances = 1 - np.einsum("nij,nij->n", self._edges[first], self._edges[second])
+            similar = by_rings.pairs(block, _TURNED_NEIGHBOURS, _MAX_RING_DISTANCE)
+            return first, second, distances, dict(_best_turns(self._rings, *similar))
+
+        blocks = _blocks(len(asked))
+        for block, result in zip(blocks, map_in_threads(search, blocks), strict=True):
+            first, second, distances, turns = result
+            found.upright.update(zip(_pairs(first, second), distances.tolist(), strict=True))
+            found.turned.update(turns)
+            own, rows, counts = np.unique(first, return_inverse=True, return_counts=True)
+            furthest = np.zeros(len(own), np.float32)
+            np.maximum.at(furthest, rows, distances)
+            found.spacing[own] = np.where(counts >= _UPRIGHT_NEIGHBOURS, furthest, 1)
+            progress("Searching for copies", block.stop, len(asked))
+        return found
+
+
+class _Index:
+    """Finds the nearest neighbours of the pictures asked about. FLANN releases the GIL."""
+
+    def __init__(self, features: Floats, asked: Positions) -> None:
+        self._vectors = vectors = _normalised(features).reshape(len(features), -1)
+        cv2.setRNGSeed(0)  # FLANN's k-d trees are random.
+        # The trees can fail to return nearly all of a small set, and few queries don't repay them.
+        is_small = len(asked) * len(vectors) <= _MAX_EXHAUSTIVE_PAIRS
+        algorithm = _EXHAUSTIVE if is_small else _KD_TREES
+        self._index = cv2.flann.Index(vectors, {"algorithm": algorithm, "trees": 4})
+        # A copy is among the first few that are checked. Few queries can afford to check more.
+        self._effort: dict[str, Any] = {"checks": max(32, 250_000 // len(asked))}
+        # Similar queries in a row find their branches of the trees still in the processor's cache.
+        main = vectors[np.ix_(asked, vectors.var(axis=0).argsort()[-_SORTED_FEATURES:])]
+        self._asked = asked[np.lexsort((main > main.mean(axis=0)).T)]
+
+    def pairs(self, block: slice, neighbours: int, limit: float) -> tuple[Positions, Positions]:
+        """Pair each picture of a block with its nearest neighbours within a distance."""
+        own, nearest = self._asked[block], min(neighbours + 1, len(self._vectors))
+        found, squares = self._index.knnSearch(self._vectors[own], nearest, params=self._effort)
+        rows, ranks = np.nonzero((squares < 2 * limit) & (found != own[:, None]))
+        return own[rows], found[rows, ranks].astype(np.intp)
 
 
 def to_grey(pixels: Pixels) -> Floats:
@@ -94,33 +135,25 @@ def edge_spectra(grey: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def _cosine_waves() -> tuple[Floats, Floats]:
-    waves, side = np.arange(_FINE_WAVES), FINGERPRINT.size
-    basis = np.cos(np.pi * waves[:, None] * (np.arange(side) + 0.5) / side)
+    waves = np.arange(_FINE_WAVES)
+    basis = np.cos(np.pi * waves[:, None] * (np.arange(_SIDE) + 0.5) / _SIDE)
     basis[0] /= np.sqrt(2)
     return basis.astype(np.float32), np.hypot(waves[:, None], waves).astype(np.float32)
 
 
-def _ring_spectra(grey: Floats, images: Sequence[ImageRecord]) -> NDArray[np.complex64]:
+def _ring_spectra(grey: Floats, aspects: Floats) -> NDArray[np.complex64]:
     """The Fourier series of the brightness along circles about each picture's centre."""
-    rings = np.stack(
-        [
-            cv2.remap(picture, *_circles(round(image.width / image.height, 4)), cv2.INTER_LINEAR)
-            for picture, image in zip(grey, images, strict=True)
-        ]
-    )
-    rings -= rings.mean(axis=(1, 2), keepdims=True)
+    radii = np.linspace(0.08, 0.44, _RINGS, dtype=np.float32) * _SIDE
+    angles = np.linspace(0, 2 * np.pi, _RING_SAMPLES, endpoint=False, dtype=np.float32)
+    # A fingerprint is squashed, so a picture's circles are ellipses in it.
+    x = np.outer(1 / np.maximum(aspects, 1), np.outer(radii, np.cos(angles))) + (_SIDE - 1) / 2
+    y = np.outer(np.minimum(aspects, 1), np.outer(radii, np.sin(angles))) + (_SIDE - 1) / 2
+    y += _SIDE * np.arange(len(grey), dtype=np.float32)[:, None]  # They are one tall picture.
+    rings = np.asarray(cv2.remap(grey.reshape(-1, _SIDE), x, y, cv2.INTER_LINEAR))
+    rings -= rings.mean(axis=1, keepdims=True)
+    spectra = np.fft.rfft(rings.reshape(-1, _RINGS, _RING_SAMPLES))[..., :_HARMONICS]
     weights = np.sqrt(np.outer(np.arange(_RINGS) + 1, np.arange(_HARMONICS) + 0.25))
-    return _normalised(np.fft.rfft(rings)[..., :_HARMONICS] * weights.astype(np.float32))
-
-
-@lru_cache(maxsize=1024)
-def _circles(aspect: float) -> tuple[Floats, Floats]:
-    """A fingerprint is squashed, so a picture's circles are ellipses in it."""
-    side = FINGERPRINT.size
-    radii = np.linspace(0.08, 0.44, _RINGS)[:, None] * side
-    angles = np.linspace(0, 2 * np.pi, _RING_SAMPLES, endpoint=False)
-    x, y = radii * np.cos(angles) / max(aspect, 1), radii * np.sin(angles) * min(aspect, 1)
-    return (x + (side - 1) / 2).astype(np.float32), (y + (side - 1) / 2).astype(np.float32)
+    return _normalised(spectra * weights.astype(np.float32))
 
 
 def _best_turns(
@@ -139,27 +172,6 @@ def _best_turns(
                 (int(first[row]), int(second[row])),
                 Turn(bool(mirrored), angles[step], distances[row]),
             )
-
-
-def _near_pairs(
-    features: Floats, neighbours: int, limit: float
-) -> Iterator[tuple[slice, Positions, Positions]]:
-    """For each block of pictures, pair them with their nearest neighbours within a distance."""
-    if len(features) < 2:
-        return
-    vectors = _normalised(features).reshape(len(features), -1)
-    cv2.setRNGSeed(0)  # FLANN's k-d trees are random.
-    # The trees can fail to return nearly all of a set, and a small one needs none.
-    algorithm = _KD_TREES if len(vectors) > _BLOCK else _EXHAUSTIVE
-    index = cv2.flann.Index(vectors, {"algorithm": algorithm, "trees": 4})
-    # A copy is among the first few that are checked. A small set can afford to check more.
-    effort: dict[str, Any] = {"checks": max(32, 250_000 // len(vectors))}
-    for block in _blocks(len(vectors)):
-        nearest = min(neighbours + 1, len(vectors))
-        found, squares = index.knnSearch(vectors[block], nearest, params=effort)
-        own = np.arange(block.start, block.stop)
-        rows, ranks = np.nonzero((squares < 2 * limit) & (found != own[:, None]))
-        yield block, own[rows], found[rows, ranks].astype(np.intp)
 
 
 def _normalised(spectra: NDArray[Any]) -> NDArray[Any]:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import log
 from statistics import median
 from threading import Condition
@@ -51,7 +50,7 @@ def _check(snapshot: Snapshot, pack: Pack) -> list[Finding]:
         # Format 1 chained its groups of copies. They still decide the split, but no fix.
         marked = _compared_afresh(snapshot.contents.images, pack)
         images = [
-            replace(i, picture=marked[i.id].picture, augmented=marked[i.id].augmented)
+            i.changed(picture=marked[i.id].picture, augmented=marked[i.id].augmented)
             for i in images
         ]
     found = [

@@ -12,7 +12,7 @@ BLANK_CONTRAST = 8
 _JPEG_TINT = 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Quality:
     coloured: bool
     """False for a grey picture, even in an RGB file."""

@@ -12,6 +12,7 @@ from natsort import natsorted, ns
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
+_NUMBER = re.compile("([0-9]+)")
 _WORDS_FOR_SPLITS: dict[Split, str] = {
     "train": "train training trainset trainingset trainval trainingsdaten entrenamiento treino "
     "entraînement 训练 训练集",
@@ -43,6 +44,13 @@ _CAMERA_WORDS = _CONTAINER_WORDS | frozenset(
 
 def natural_order(items: Collection[str]) -> list[str]:
     return natsorted(sorted(items), alg=ns.IGNORECASE)
+
+
+def frame_order(path: str) -> str:
+    """A key that sorts `frame9` before `frame10`, several times faster than natsort's."""
+    pieces = _NUMBER.split(path.casefold())
+    pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
+    return "".join(pieces)
 
 
 def some_of(items: Collection[str]) -> str:

@@ -1,19 +1,22 @@
 """Decode every file of a source in parallel, accounting for each one."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from classifier.core import images
 from classifier.core.errors import ImageError, NotAnImageError
+from classifier.core.hardware import usable_cores
 from classifier.core.intensity import Scale
-from classifier.core.threads import Progress, map_in_threads
+from classifier.core.threads import Progress, map_in_processes, map_in_threads
 from classifier.data.sources.source import Source, SourceFile
 
 Result = TypeVar("Result")
 
+MIN_FILES_FOR_PROCESSES = 10_000
+"""With fewer, starting the processes takes longer than they save."""
+_THUMBNAIL_BYTES = 3000
 _MAX_BYTES_WITHOUT_SUFFIX = 50 * 10**6
 _PAPERWORK = re.compile(
     r"(read_?me|licen[cs]e|copying|copyright|citation|notice|credits)(?![a-z0-9])", re.IGNORECASE
@@ -23,8 +26,7 @@ _IMAGE_SUFFIX = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class FileResult(Generic[Result]):
+class FileResult(NamedTuple, Generic[Result]):
     path: str
     content: bytes
     outcome: Result | ImageError
@@ -39,10 +41,13 @@ def read_images(
     use: Callable[[bytes, images.Decoded], Result],
     progress: Progress,
     at_least: int = images.PREVIEW_SIDE,
-    in_threads: bool = True,
     scale: Scale | None = None,
+    is_light: bool = False,
 ) -> Iterator[FileResult[Result]]:
-    """Yield what `use` made of each image, or why it can't be read. Readmes are passed over."""
+    """Yield what `use` made of each image, or why it can't be read. Readmes are passed over.
+
+    `is_light` says that `use` takes about as long as decoding, and can run in another process.
+    """
 
     def work(loaded: tuple[str, bytes | ImageError]) -> FileResult[Result]:
         path, content = loaded
@@ -56,7 +61,13 @@ def read_images(
 
     # Archives are read in order on this thread; a compressed tar allows nothing else.
     files = map(_load, source.files)
-    results = map_in_threads(work, files, _loaded_size) if in_threads else map(work, files)
+    results: Iterable[FileResult[Result]]
+    if is_light and len(source.files) >= MIN_FILES_FOR_PROCESSES and usable_cores() > 1:
+        results = map_in_processes(work, files, _loaded_size)
+    elif is_light and sum(f.size for f in source.files) < _THUMBNAIL_BYTES * len(source.files):
+        results = map(work, files)  # Threads would spend longer on the GIL than they save.
+    else:
+        results = map_in_threads(work, files, _loaded_size)
     for done, result in enumerate(results, start=1):
         progress("Reading images", done, len(source.files))
         if not _is_paperwork(result):

@@ -5,19 +5,18 @@ Alike is relative to the class. Parts under a fixed camera all look alike, but a
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from classifier.core.arrays import Floats
-from classifier.data.layout.names import natural_order
+from classifier.data.layout.names import frame_order
 from classifier.data.store.pack import Pack
-from classifier.data.store.pixels import fingerprints_of
+from classifier.data.store.pixels import FINGERPRINT, fingerprints_of
 from classifier.data.store.records import ImageRecord
 from classifier.data.store.rows import Rows
 
-_GRID = (4, 4)
+_GRID = 4
 """So coarse that the camera's movement between two frames changes little."""
 _REFERENCE_IMAGES = 64
 _CUT = 0.55
@@ -28,12 +27,12 @@ _EVIDENCE = 1.2
 
 def mark_clips(images: Sequence[ImageRecord], pack: Pack) -> list[ImageRecord]:
     """Set the `clip` of the images that have not been examined, and that we may divide."""
-    by_class: dict[str, dict[str, ImageRecord]] = defaultdict(dict)
+    by_class: dict[str, list[ImageRecord]] = defaultdict(list)
     for image in images:
         is_ours = image.source_split in (None, "train") and not image.burst
         if image.clip is None and image.label and is_ours:
-            by_class[image.label][f"{image.path} {image.id}"] = image
-    classes = [[own[name] for name in natural_order(own)] for own in by_class.values()]
+            by_class[image.label].append(image)
+    classes = [sorted(own, key=lambda image: frame_order(image.path)) for own in by_class.values()]
     if not classes:
         return list(images)
     ordered = [image for own in classes for image in own]
@@ -47,13 +46,14 @@ def mark_clips(images: Sequence[ImageRecord], pack: Pack) -> list[ImageRecord]:
         steps[folders[1:] != folders[:-1]] = np.inf
         for run in _runs(steps):
             clips |= {frame.id: own[run.start].digest for frame in own[run]}
-    return [replace(i, clip=clips[i.id]) if i.id in clips else i for i in images]
+    return [i.changed(clip=clips[i.id]) if i.id in clips else i for i in images]
 
 
 def _steps(pixels: Rows) -> Floats:
     """The distance from each image to the next, as a share of that to most of the others."""
-    coarse = [cv2.resize(row, _GRID, interpolation=cv2.INTER_AREA) for row in pixels]
-    colours = np.array(coarse, np.float32).reshape(len(pixels), -1)
+    stacked = pixels.array().reshape(-1, *FINGERPRINT.shape[1:])  # As one tall picture.
+    coarse = cv2.resize(stacked, (_GRID, _GRID * len(pixels)), interpolation=cv2.INTER_AREA)
+    colours = coarse.astype(np.float32).reshape(len(pixels), -1)
     colours -= colours.mean(axis=0)
     references = colours[:: max(1, len(colours) // _REFERENCE_IMAGES)]
     squares = (colours**2).sum(axis=1)[:, None] + (references**2).sum(axis=1)

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,13 +35,13 @@ class Editor:
         """Excluded images are restored too."""
         with self._locked() as contents:
             label = self._class_called(label)
-            edited, moved = self._changed(images, lambda i: replace(_restored(i), label=label))
+            edited, moved = self._changed(images, lambda i: _restored(i).changed(label=label))
             sides = {image.split for image in edited if image.label == label}
             if not sides >= {"train", "validation"}:
                 # A class that is made of these images needs some on each side.
                 for number in splits.pool_positions(edited, contents.plan):
                     if number in moved:
-                        edited[number] = replace(edited[number], split=None)
+                        edited[number] = edited[number].changed(split=None)
             if any(edited[number].split is None for number in moved):
                 edited = mark_clips(edited, self._dataset.pack)
             self._store(f"Moved {count(len(moved), 'image')} to '{label}'", images=edited)
@@ -64,11 +63,11 @@ class Editor:
             }
             known = self._dataset.snapshot.all_classes
             new = [name for name in dict.fromkeys(called.values()) if name not in known]
-            edited, _ = self._changed(chosen, lambda i: replace(i, label=called[labels[i.id]]))
+            edited, _ = self._changed(chosen, lambda i: i.changed(label=called[labels[i.id]]))
             for image in edited:
                 if image.is_used and image.source_split is None and not image.taught:
                     split = None if resplit else image.split
-                    edited[image.id] = replace(image, clip=None, split=split)
+                    edited[image.id] = image.changed(clip=None, split=split)
             self._store(
                 f"Labelled {count(len(chosen), 'image')}",
                 images=mark_clips(edited, self._dataset.pack),
@@ -101,7 +100,7 @@ class Editor:
             verb = f"Merged '{old}' into" if new in known else f"Renamed '{old}' to"
             self._store(
                 f"{verb} '{new}'",
-                images=[replace(i, label=new) if i.label == old else i for i in contents.images],
+                images=[i.changed(label=new) if i.label == old else i for i in contents.images],
                 made_classes=[new if name == old else name for name in contents.made_classes],
             )
             return new
@@ -175,7 +174,7 @@ class Editor:
             for path, record in records.items():
                 if record.digest not in present:
                     present[record.digest] = label
-                    new = replace(record, id=len(images), label=label, burst=burst, taught=taught)
+                    new = record.changed(id=len(images), label=label, burst=burst, taught=taught)
                     images.append(new)
                 elif taught:
                     lessons.add(record.digest)
@@ -183,8 +182,8 @@ class Editor:
                     skipped.append(Skipped(path, f"It is already in '{present[record.digest]}'."))
             for image in contents.images:
                 if image.digest in lessons and image.is_used:
-                    images[image.id] = replace(
-                        image, label=label, taught=True, source_split=None, split="train"
+                    images[image.id] = image.changed(
+                        label=label, taught=True, source_split=None, split="train"
                     )
             if added := len(images) - len(contents.images):
                 images = rescale(images, dataset.pack, progress)
@@ -269,13 +268,13 @@ class Editor:
 def _excluded(image: ImageRecord) -> ImageRecord:
     if image.excluded:
         return image
-    return replace(image, excluded=True, split=None, last_split=image.split)
+    return image.changed(excluded=True, split=None, last_split=image.split)
 
 
 def _restored(image: ImageRecord) -> ImageRecord:
     if not image.excluded:
         return image
-    return replace(image, excluded=False, split=image.last_split, last_split=None)
+    return image.changed(excluded=False, split=image.last_split, last_split=None)
 
 
 def _merged(earlier: list[Skipped], new: list[Skipped], read: Collection[str]) -> list[Skipped]:

@@ -4,7 +4,6 @@ import hashlib
 import io
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +61,7 @@ class Pack:
     def pixels(self, image: ImageRecord, spec: images.InputSpec) -> images.Pixels:
         """With the model's scale, which may not be the dataset's."""
         if is_deep(image.mode):
-            image = replace(image, scale=spec.scale)
+            image = image.changed(scale=spec.scale)
         return images.to_pixels(self.picture(image, spec.size), spec)
 
     def keep_reduced(self, key: str, picture: Image.Image, original_length: int) -> None:

@@ -1,7 +1,7 @@
 """What a dataset's folder stores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from classifier.data.layout.listing import Skipped
 from classifier.data.layout.names import Split
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ImageRecord:
     id: int
     """Its position in the dataset. Images are excluded, never removed, so it is stable."""
@@ -52,6 +52,12 @@ class ImageRecord:
     levels: Levels | None = None
     scale: Scale | None = None
     """The dataset's, with which a grey image of over 8 bits is shown and measured."""
+
+    def changed(self, **fields: Any) -> "ImageRecord":
+        """As `dataclasses.replace`, which is too slow for a pass over 100,000 images."""
+        copy = object.__new__(ImageRecord)
+        object.__setattr__(copy, "__dict__", self.__dict__ | fields)
+        return copy
 
     @property
     def picture_key(self) -> str:
@@ -113,4 +119,4 @@ class Contents(Document):
 
     def only(self, digests: set[str]) -> "Contents":
         kept = (image for image in self.images if image.digest in digests)
-        return self.model_copy(update={"images": [replace(i, id=n) for n, i in enumerate(kept)]})
+        return self.model_copy(update={"images": [i.changed(id=n) for n, i in enumerate(kept)]})

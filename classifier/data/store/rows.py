@@ -18,6 +18,8 @@ from classifier.core.threads import Progress, map_in_threads, no_progress
 from classifier.data.store.pack import Pack
 from classifier.data.store.records import ImageRecord
 
+_BUFFER_BYTES = 2**20
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -33,7 +35,7 @@ class Rows:
         return np.asarray(self.stored[self.rows[position]])
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
-        return (self.stored[row] for row in self.rows)
+        return (self.stored[row] for row in self.rows.tolist())
 
     def take(self, positions: NDArray[np.intp] | slice) -> "Rows":
         return Rows(self.stored, self.rows[positions])
@@ -69,9 +71,11 @@ class RowCache:
     ) -> Rows:
         """The rows of these images, making only the ones that the cache lacks."""
         with self._locked():
-            if not self._is_sound(digests):
+            checksums = self._checksums()
+            if not self._is_sound(digests, checksums):
                 self._keys.unlink()
-            if absent := self.lacks(digests):
+                checksums = {}
+            if absent := set(digests).difference(checksums):
                 if not absent <= records.keys():
                     raise StorageError(
                         "The dataset no longer has this run's images. Start a new run."
@@ -82,39 +86,40 @@ class RowCache:
                 with self.appending() as add:
                     rows = map_in_threads(self._make, missing, lambda image: image.length)
                     for done, (key, row) in enumerate(zip(keys, rows, strict=True), start=1):
-                        add(key, row)
+                        add(key, row.tobytes())
                         progress(self._task, done, len(missing))
-            return self.rows(digests)
+                checksums = self._checksums()
+            return self._rows(digests, checksums)
 
     def count(self) -> int:
         """Of the rows stored. It reads nothing, so a page can ask at each change."""
         return self._data.stat().st_size // self._row_bytes if self._data.exists() else 0
 
     def lacks(self, digests: Sequence[str]) -> set[str]:
-        return set(digests).difference(self._stored_keys())
+        return set(digests).difference(self._checksums())
 
-    def rows(self, digests: Sequence[str]) -> Rows:
-        row_of = {key: row for row, key in enumerate(self._stored_keys())}
+    def _rows(self, digests: Sequence[str], checksums: Mapping[str, int]) -> Rows:
+        row_of = {key: row for row, key in enumerate(checksums)}
         self._data.touch()
         stored = np.memmap(self._data, self._kind, "r", shape=(len(row_of), *self._shape))
         return Rows(np.asarray(stored), np.array([row_of[key] for key in digests], np.intp))
 
     @contextmanager
-    def appending(self) -> Iterator[Callable[[str, NDArray[Any]], None]]:
+    def appending(self) -> Iterator[Callable[[str, bytes], None]]:
         """Rows are written first and listed afterwards, so a crash leaves no wrong row."""
         with self._locked():
-            keys = self._stored_keys()
+            keys = self._checksums()
             if not keys:
                 self._keys.unlink(missing_ok=True)
                 self._data.unlink(missing_ok=True)
             try:
-                with self._data.open("r+b" if keys else "wb") as stream:
+                with self._data.open("r+b" if keys else "wb", buffering=_BUFFER_BYTES) as stream:
                     stream.seek(len(keys) * self._row_bytes)
 
-                    def add(digest: str, row: NDArray[Any]) -> None:
+                    def add(digest: str, row: bytes) -> None:
                         if digest not in keys:
-                            stream.write(content := row.tobytes())
-                            keys[digest] = zlib.crc32(content)
+                            stream.write(row)
+                            keys[digest] = zlib.crc32(row)
 
                     yield add
             finally:  # Work that was stopped half way is kept.
@@ -125,20 +130,20 @@ class RowCache:
         self._data.parent.mkdir(exist_ok=True)
         return self._lock
 
-    def _stored_keys(self) -> dict[str, int]:
-        """None if the cache is absent or was cut short."""
+    def _checksums(self) -> dict[str, int]:
+        """Each row's, in order, by its key. Empty if the cache is absent or was cut short."""
         with suppress(OSError, ValueError, TypeError):
             keys = dict(json.loads(self._keys.read_bytes()))
             if self._data.stat().st_size >= len(keys) * self._row_bytes:
                 return keys
         return {}
 
-    def _is_sound(self, digests: Sequence[str]) -> bool:
+    def _is_sound(self, digests: Sequence[str], checksums: Mapping[str, int]) -> bool:
         """A damaged row would otherwise be learnt from in silence."""
-        keys = self._stored_keys()
-        present = [key for key in digests if key in keys]
-        sums = map(zlib.crc32, self.rows(present)) if present else ()  # type: ignore[arg-type]
-        return [*sums] == [keys[key] for key in present]
+        if not (present := [key for key in digests if key in checksums]):
+            return True
+        found = [zlib.crc32(row) for row in self._rows(present, checksums)]  # type: ignore[arg-type]
+        return found == [checksums[key] for key in present]
 
     def _evict_others(self) -> None:
         """The least recently used, and none that another process is filling."""

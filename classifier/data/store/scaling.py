@@ -1,7 +1,6 @@
 """Give all of a dataset's grey images of over 8 bits one scale."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +27,7 @@ def rescale(
     """Set each deep image's `scale`. Where that changes how it looks, it is measured again."""
     scale = scale_of(images, pack)
     stale = {
-        i.digest: replace(i, scale=scale) for i in images if is_deep(i.mode) and i.scale != scale
+        i.digest: i.changed(scale=scale) for i in images if is_deep(i.mode) and i.scale != scale
     }
     if not stale:
         return list(images)
@@ -43,11 +42,11 @@ def rescale(
         for image, found, fingerprint in map_in_threads(
             measure, stale.values(), lambda i: i.length
         ):
-            remember(image.picture_key, fingerprint)
+            remember(image.picture_key, fingerprint.tobytes())
             measured[image.digest] = found
             progress("Scaling 16-bit images", len(measured), len(stale))
     return [
-        replace(i, scale=scale, quality=measured[i.digest], augmented=None)
+        i.changed(scale=scale, quality=measured[i.digest], augmented=None)
         if i.digest in measured
         else i
         for i in images

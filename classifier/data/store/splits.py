@@ -6,11 +6,10 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 
 from classifier.core.errors import DatasetError
-from classifier.data.layout.names import Split, natural_order
+from classifier.data.layout.names import Split, frame_order
 from classifier.data.store.grouping import connect
 from classifier.data.store.records import ImageRecord, SplitPlan
 
@@ -30,7 +29,7 @@ def assign(images: Images, plan: SplitPlan) -> list[ImageRecord]:
             f"Choose from {MIN_VALIDATION_SHARE} to {MAX_VALIDATION_SHARE}."
         )
     return [
-        replace(image, split=side, last_split=None)
+        image.changed(split=side, last_split=None)
         if image.split != side or image.last_split
         else image
         for image, side in zip(images, new_sides(images, plan), strict=True)
@@ -42,7 +41,7 @@ def extend(images: Images, plan: SplitPlan) -> list[ImageRecord]:
     if all(image.split or not image.is_used for image in images):
         return list(images)
     sides = _complete(images, [image.split for image in images], plan)
-    return [i if i.split == s else replace(i, split=s) for i, s in zip(images, sides, strict=True)]
+    return [i if i.split == s else i.changed(split=s) for i, s in zip(images, sides, strict=True)]
 
 
 def new_sides(images: Images, plan: SplitPlan) -> Sides:
@@ -203,19 +202,16 @@ class _Division:
 
     def _take_last_images(self, label: str) -> None:
         """The end of a clip is less like the rest than frames from all along it would be."""
-        waiting = {
-            f"{image.path} {position}": position
-            for position, image in enumerate(self._pool)
-            if image.label == label and not self._sides[position]
-        }
-        last = natural_order(waiting)[self._taken[label] - self._wanted[label] :]
+        waiting = [p for p, own in enumerate(self._labels) if own == label and not self._sides[p]]
+        waiting.sort(key=lambda position: frame_order(self._pool[position].path))
+        last = waiting[self._taken[label] - self._wanted[label] :]
         # Copies go together, unless one of them trains already or they are all that there is.
         placed = zip(self._pool, self._sides, strict=True)
-        pictures = {self._pool[waiting[name]].picture for name in last}
+        pictures = {self._pool[position].picture for position in last}
         pictures -= {image.picture for image, side in placed if side == "train"}
-        whole = [p for p in waiting.values() if self._pool[p].picture in pictures]
+        whole = [p for p in waiting if self._pool[p].picture in pictures]
         if not whole or not self._take(whole, {label: self._limit(label, _MOST_FOR_LOOK_ALIKES)}):
-            self._take([waiting[name] for name in last], self._wanted)
+            self._take(last, self._wanted)
 
     def _take(self, positions: list[int], limits: Mapping[str, int]) -> bool:
         """Put all of them in validation, unless that takes a class over its limit."""
