@@ -1,6 +1,7 @@
 """The worker's entry point: load the libraries, wait for a task on stdin, and do it."""
 
 import errno
+import gc
 import json
 import os
 import sys
@@ -19,6 +20,8 @@ from classifier.runs.records import Outcome
 from classifier.runs.run import Run, open_run
 from classifier.training.session import train
 
+_OPTIONAL_FOR_KERAS = ("pandas", "scipy", "sklearn")
+
 
 def main() -> None:
     # Training gives way to the pages and the browser.
@@ -29,7 +32,7 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if "tensorflow" in sys.argv:
         with suppress(Exception):  # The task meets the same error, and reports it.
-            import_module("classifier.models.cnn.learner").warm_up()
+            _load_tensorflow()
 
     if not (request := sys.stdin.read()):
         return  # Whoever warmed this worker has gone.
@@ -39,6 +42,21 @@ def main() -> None:
         _train(open_run(workspace, arguments[0]))
     else:
         _answer(replies, task, workspace, arguments)
+
+
+def _load_tensorflow() -> None:
+    """Without Keras's optional libraries and the garbage collector, it loads in half the time."""
+    hidden = [name for name in _OPTIONAL_FOR_KERAS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        learner = import_module("classifier.models.cnn.learner")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        gc.freeze()  # Later collections need not search the libraries either.
+        gc.enable()
+    learner.warm_up()
 
 
 def _train(run: Run) -> None:
