@@ -10,11 +10,14 @@ import subprocess
 import sys
 import threading
 import zipfile
-from functools import partial
+from functools import cache, partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib import metadata
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from PIL import Image
 
 import classifier
@@ -28,10 +31,12 @@ from classifier.models.cnn.keras_model import KerasGraph
 from classifier.models.kinds import design
 from tests.builders import QUICK, copy_of, export_here, noise, train_here, write_shapes
 
-WITHOUT_US = """if True:
+module_owners = cache(metadata.packages_distributions)
+
+WITHOUT_MODULES = """if True:
     import runpy, sys
-    sys.modules["classifier"] = None  # Importing it now fails.
-    sys.argv.pop(0)
+    sys.modules.update(dict.fromkeys(sys.argv[1].split()))  # Importing these now fails.
+    del sys.argv[:2]
     runpy.run_path(sys.argv[0])"""
 
 
@@ -57,8 +62,32 @@ def photos(shapes_folder, tmp_path_factory):
     return [plain, *sorted(folder.iterdir())]
 
 
-def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3, python=sys.executable):
-    command = [python, "-I", "-c", WITHOUT_US, folder / "example.py", *photos]
+def installed_with(requirement):
+    """The distributions that pip would install for it, as they are named in this environment."""
+    name = canonicalize_name(requirement.name)
+    if name == "tensorflow":  # It has a smaller build, under another name.
+        [name] = set(map(canonicalize_name, module_owners()["tensorflow"]))
+    found, extras = {name}, requirement.extras or {""}
+    for needed in map(Requirement, metadata.requires(name) or ()):
+        if not needed.marker or any(needed.marker.evaluate({"extra": e}) for e in extras):
+            found |= installed_with(needed)
+    return found
+
+
+def modules_beyond_the_readme(folder):
+    [names] = re.findall("pip install (.*)", (folder / "README.txt").read_text("utf-8"))
+    installed = set().union(*(installed_with(Requirement(name)) for name in names.split()))
+    return ["classifier"] + [
+        module
+        for module, owners in module_owners().items()
+        if installed.isdisjoint(map(canonicalize_name, owners))
+    ]
+
+
+def assert_example_predicts_as_the_app(run, folder, photos, tolerance=1e-3):
+    """The example can import only what its README says to install."""
+    hidden = " ".join(modules_beyond_the_readme(folder))
+    command = [sys.executable, "-I", "-c", WITHOUT_MODULES, hidden, folder / "example.py", *photos]
     lines = subprocess.check_output(command, cwd=folder.parent, text=True).splitlines()
     for theirs, ours in zip(map(json.loads, lines), classifier.predict(run, *photos), strict=True):
         if ours.error:
@@ -82,7 +111,7 @@ def residual(shapes_beside_the_bases):
 
 @pytest.mark.parametrize("format", ["tflite", "onnx", "keras", "savedmodel"])
 def test_an_example_runs_with_only_what_its_readme_installs(
-    format, residual, trained, photos, tmp_path, request
+    format, residual, trained, photos, tmp_path
 ):
     # The base takes seconds to convert, so half of the formats go without one.
     run = residual if format in ("tflite", "keras") else trained
@@ -91,13 +120,8 @@ def test_an_example_runs_with_only_what_its_readme_installs(
     readme = (folder / "README.txt").read_text("utf-8")
     assert ("MobileNetV3-Small" in readme, "ImageNet" in readme) == (run is residual,) * 2
     assert "GPL" in readme
-    uv = [sys.executable, "-m", "uv", "--quiet", "--cache-dir", request.config.cache.mkdir("uv")]
-    python = tmp_path / "fresh" / "bin" / "python"
-    subprocess.run([*uv, "venv", "--python", sys.executable, tmp_path / "fresh"], check=True)
-    install = [*uv, *re.search("pip install .*", readme)[0].split(), "--python", python]
-    if subprocess.run([*install, "--link-mode", "symlink"]).returncode:
-        pytest.skip("the example's libraries can't be fetched")
-    assert_example_predicts_as_the_app(run, folder, photos, python=python)
+    assert {"streamlit", "sklearn", "cv2"} < set(modules_beyond_the_readme(folder))
+    assert_example_predicts_as_the_app(run, folder, photos)
 
 
 def test_the_command_exports_once_and_a_repeat_starts_no_worker(
