@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks import fake_camera, harness
+from classifier.core.storage import link_or_copy
 from classifier.core.workspace import Workspace
 from classifier.jobs import queue
 from tests.builders import QUICK, train_here
@@ -34,10 +35,35 @@ def browser(tmp_path_factory):
         yield browser
 
 
+@pytest.fixture(scope="package")
+def shared_server(browser, tmp_path_factory):
+    """One serves every test, since it and its warm workers take seconds to start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("CNN_WORKBENCH_BASES", raising=False)
+        server = harness.Server(tmp_path_factory.mktemp("served"))
+        server.start()
+    yield server
+    server.stop()
+
+
 @pytest.fixture
-def server(browser, workspace):
-    with harness.Server(workspace.root) as server:
-        yield server
+def workspace(workspace, request, monkeypatch):
+    """A test that uses the shared server works in that server's data folder, emptied."""
+    if "server" not in request.fixturenames:
+        return workspace
+    served = Workspace(request.getfixturevalue("shared_server").home)
+    monkeypatch.setenv("CNN_WORKBENCH_HOME", str(served.root))
+    for folder in (served.runs, served.datasets, served.bases, served.root / "scratch"):
+        shutil.rmtree(folder, ignore_errors=True)
+    if "bases" in request.fixturenames:
+        fetched = request.getfixturevalue("fetched_bases")
+        shutil.copytree(fetched, served.root / "bases", copy_function=link_or_copy)
+    return served
+
+
+@pytest.fixture
+def server(shared_server, workspace):
+    yield shared_server
     for run in queue.active_runs(workspace):
         queue.delete(run)
 

@@ -138,7 +138,9 @@ def test_a_first_model_from_an_empty_predict_page(page):
 
 
 @pytest.mark.parametrize("name", ["explore", "train", "predict"])
-def test_a_cold_deep_link(page, trained, workspace, name):
+def test_a_cold_deep_link(page, server, trained, workspace, name):
+    server.stop()
+    server.start()
     copy_of(trained, workspace)
     page.goto(f"/{name}")
     expect(page.get_by_role("heading", name=name.title())).to_be_visible()
