@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -16,6 +17,8 @@ from tests.builders import QUICK, train_here, write_shapes
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 os.environ.update(ENVIRONMENT)  # For the tests that use TensorFlow in this process.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles the package again.
+gc.set_threshold(50_000)  # With TensorFlow loaded, frequent collections take a tenth of the time.
 
 NOT_QUICK = {"browser", "fetched_bases", "npm_file", "shared_data"}
 """Fixtures that need Chromium, the network or the public datasets."""
