@@ -11,7 +11,7 @@ import pytest
 import classifier
 from classifier.core.workspace import Workspace
 from classifier.jobs.workers import ENVIRONMENT
-from classifier.models.pretrained.catalog import BASES, SMALL
+from classifier.models.pretrained.catalog import SMALL, USUAL_BASES
 from tests.builders import QUICK, train_here, write_shapes
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -134,7 +134,8 @@ def shapes_beside_the_bases(fetched_bases, shapes_folder):
 
 @pytest.fixture(scope="session")
 def runs_by_base(shapes_beside_the_bases):
-    return {n: train_here(shapes_beside_the_bases, "fast", base=n) for n in (*BASES, "joined")}
+    names = [*(base.name for base in USUAL_BASES), "joined"]
+    return {name: train_here(shapes_beside_the_bases, "fast", base=name) for name in names}
 
 
 @pytest.fixture

@@ -76,7 +76,7 @@ def test_upload_explore_train_refresh_and_predict(page, shapes_folder, tmp_path)
     assert (picture == (0xE6, 0x9F, 0)).all(axis=2).sum() > 100  # The validation curve.
 
     press(page, "Try it")
-    expect(page.get_by_text("What the network saw").first).to_be_visible()
+    expect(page.locator(".wb-prediction").first).to_be_visible()
     examples = run.examples.splits["validation"]
     uploads = [
         {"name": f"{n}.png", "mimeType": "image/png", "buffer": (folder / e.path).read_bytes()}
@@ -132,7 +132,7 @@ def test_a_first_model_from_an_empty_predict_page(page):
     page.goto("/predict")
     press(page, "Train one on the sample")
     press(page, "Try it")
-    expect(page.get_by_text("What the network saw")).to_have_count(12)
+    expect(page.locator(".wb-prediction")).to_have_count(12)
     [run] = classifier.list_runs()
     assert (run.info.preset, run.test_accuracy >= 0.85) == ("tiny", True)
 
