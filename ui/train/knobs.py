@@ -65,7 +65,8 @@ def show(knob: Knob, value: Any, name: str, version: int, on_change: Callable[[A
             knob.title, sorted({*steps, knob.low, value}), format_func=_decimal, **common
         )
     elif knob.kind is int:
-        st.number_input(knob.title, knob.low, knob.high, step=1, **common)
+        # Without a default, the field shows its minimum until the page has loaded.
+        st.number_input(knob.title, knob.low, knob.high, value, step=1, **common)
     else:
         step = 1.0 if knob.high > 10 else knob.low or 0.01
         st.slider(knob.title, knob.low, knob.high, step=step, format="%g", **common)
