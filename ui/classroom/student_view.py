@@ -49,7 +49,7 @@ def _submit() -> None:
             key="student_name",
         )
         if st.form_submit_button("Submit", type="primary"):
-            with errors.shown(), session.progress_bar() as progress:
+            with errors.shown(), st.spinner("Scoring it"), session.progress_bar() as progress:
                 leaderboard.submit(runs[run_id], name, progress)
     for dataset_id in handed_out:
         if not (sent := leaderboard.submission_of(workspace, dataset_id)):
@@ -65,11 +65,11 @@ def _own_data() -> None:
     workspace = session.workspace()
     used, allowed = quotas.used_bytes(workspace) / 1e6, quotas.class_quotas(workspace).disk_mb
     st.write(
-        "Your pictures and runs are kept on this server, for this browser alone. In the app, your "
-        "teacher sees only your runs' names while they are queued, and the name and runs that you "
-        "submit."
+        "Your pictures and runs are kept on this server, and only this browser can open them. "
+        "The app shows your teacher what you submit, and the names of your runs while they train "
+        "or wait."
     )
-    st.write(f"There, you are student **{tag_of(workspace)}**.")
+    st.write(f"Your teacher sees you as student **{tag_of(workspace)}**.")
     st.progress(min(used / allowed, 1.0), f"{used:,.0f} of {allowed:,} MB used")
     if st.button("Delete my data", icon=":material/delete:"):
         _confirm_deletion()

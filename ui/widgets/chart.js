@@ -24,9 +24,9 @@ function themedLayout(chart) {
   const stacked = layout.grid && chart.plot.clientWidth < NARROW_PIXELS;
   return {
     ...structuredClone(layout),
-    ...(stacked && { grid: { ...layout.grid, rows: layout.grid.columns, columns: 1 } }),
+    ...(stacked && { grid: { ...layout.grid, rows: layout.grid.columns, columns: 1, ygap: 0.45 } }),
     width: chart.plot.clientWidth,
-    height: stacked ? height * 1.6 : height,
+    height: stacked ? height * 1.8 : height,
     uirevision: chart.data.name, // Keeps zoom and hidden curves through updates.
     margin: { l: 10, r: 10, t: 30, b: 10 },
     font: { family: theme("font"), color: theme("text-color"), size: 13 },

@@ -12,7 +12,7 @@ _SCRIPT = Path(__file__).with_name("chart.js").read_text(encoding="utf-8")
 
 COLOURS = ("#2B8CCB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8A8F9E", "#B8AE1F")
 """After Okabe and Ito's, for colour-blind readers."""
-TWO_PANELS = {"rows": 1, "columns": 2, "pattern": "independent", "xgap": 0.18, "ygap": 0.3}
+TWO_PANELS = {"rows": 1, "columns": 2, "pattern": "independent", "xgap": 0.18}
 
 
 def show(
