@@ -58,7 +58,7 @@ def with_no_room(*words, most_bytes):
     ("stage", "preset", "changes"),
     [
         ("Starting", "fast", {}),
-        ("Looking with", "fast", {"base": "efficientnet-b0", "zoom": 0.1}),
+        ("Extracting features", "fast", {"base": "efficientnet-b0", "zoom": 0.1}),
         ("Saving", "cnn", QUICK),
     ],
 )

@@ -158,8 +158,8 @@ def test_features_are_shared_and_submissions_are_ranked(bases, students, workspa
     poor = train_here(students[1], "tiny", epochs=1, learning_rate=1e-6)
     again = train_here(students[2], "fast", **SMALL)
     assert (
-        b"Looking with" in good.files.events.read_bytes(),
-        b"Looking with" in again.files.events.read_bytes(),
+        b"Extracting features" in good.files.events.read_bytes(),
+        b"Extracting features" in again.files.events.read_bytes(),
     ) == (True, False)
     for run, name in ((poor, "second"), (good, "first"), (good, "first")):
         leaderboard.submit(run, name, no_progress)

@@ -29,7 +29,7 @@ def read_curves(run: Run, shown: Score | None = None) -> list[Advice]:
     trained, validated = history.curve("train", True), history.curve("validation", True)
     found = []
     if run.state == "diverged" or (trained and _is_unsteady(run, history.curve("train"), trained)):
-        reading = "The training loss shot up or kept jumping: each correction overshoots."
+        reading = "The training loss shot up or kept jumping, so its learning steps are too large."
         found.append(Advice("rate-too-high", reading, "Make the Learning rate ten times smaller."))
     elif validated:
         found.append(_fit(run, trained[-1], validated))
@@ -71,10 +71,10 @@ def _fit(run: Run, trained: Point, validated: list[Point]) -> Advice:
     if max(trained.accuracy, last.headline) < _WELL_LEARNT:
         return Advice(
             "underfitting",
-            f"It is underfitting: it has not learnt even what it was shown, scoring {scores}.",
+            f"It is underfitting, or has not yet learnt its own pictures: it scores {scores}.",
             _any_of(run.settings.against_underfitting()),
         )
-    return Advice("healthy", f"What it learnt carries over to new pictures: it scores {scores}.")
+    return Advice("healthy", f"It does well on new pictures too: it scores {scores}.")
 
 
 def _any_of(steps: list[str]) -> str:

@@ -93,12 +93,12 @@ def verdict(runs: Sequence[Run]) -> Verdict | None:
     leaders = [best, *level]
     *first, last = (f"'{run.name}'" for run in leaders)
     sentence = (
-        f"No clear winner: {', '.join(first)} and {last} are within noise of each other on these "
+        f"No clear winner: {', '.join(first)} and {last} are too close to call on these "
         f"{len(labels):,} validation images."
     )
     smallest, next_smallest, *_ = sorted(leaders, key=_parameters)
     if _parameters(smallest) < _parameters(next_smallest):
-        sentence += f" '{smallest.name}' does it with the fewest parameters."
+        sentence += f" '{smallest.name}' has the fewest parameters."
     return Verdict(leaders, sentence)
 
 

@@ -45,8 +45,8 @@ class TradeOff:
     def caution(self) -> str:
         most = _in_100(wilson_interval(self.missed, self.positives)[1])
         return (
-            f"That is {self.missed:,} missed of {count(self.positives, 'picture')}, so on new ones "
-            f"it may miss up to {most} in 100."
+            f"Here it missed {self.missed:,} of {count(self.positives, 'picture')}. Allowing for "
+            f"luck, it may miss up to {most} in 100 new ones."
         )
 
 

@@ -161,5 +161,5 @@ def _loop(
             target = f"{settings.target_accuracy:.0%} {settings.target_on} accuracy"
             return "finished", f"Reached the target of {target}."
         if stop_rules.ran_out_of_patience(settings, epochs_without_gain):
-            return "finished", f"Ended early: validation {settings.monitor} had stalled."
+            return "finished", f"Ended early, as validation {settings.monitor} no longer improved."
     return "finished", "Trained for all its epochs."

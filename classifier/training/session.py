@@ -73,7 +73,7 @@ def _starting_from_saved(run: Run, learner: Learner, state: Checkpoint) -> Check
 def _with_verdict(outcome: Outcome, phase: Phase, is_kept: bool) -> Outcome:
     state, message = outcome.state, outcome.message
     if state == "diverged":  # There is still a sound model.
-        state, message = "finished", f"{phase.title} diverged, so lower its rate next time."
+        state, message = "finished", f"{phase.title} diverged. Try a lower learning rate."
     if is_kept:
         message += f" {phase.title} improved validation, and was kept."
     else:

@@ -46,9 +46,9 @@ def joining() -> None:
         if "//localhost:" in access.public_url():
             st.warning("Only this computer can open that link. Start the app with --url.")
         elif not access.public_url().startswith("https:"):
-            st.caption(
-                "This link is not HTTPS: their webcams won't start, and others on the network "
-                "can listen in. The classroom guide shows how to add a certificate."
+            st.write(
+                "This link is not HTTPS, so students' webcams won't start, and others on the "
+                "network can listen in. The classroom guide shows how to add a certificate."
             )
         bases_view.fetch_ahead()
         st.html(tag("a", "Leave teacher mode in this browser", href="leave", cls="wb-button"))
@@ -62,9 +62,9 @@ def _students_so_far() -> None:
 def handing_out() -> None:
     workspace = session.workspace()
     st.write(
-        "Students get a copy that they can read but not change. Its test images stay with you, for "
-        "the leaderboard; if it has none, its validation images do. To hand out settings too, set "
-        "them on the Train page and press **Link for the class**."
+        "Students get a copy that they can use but not change. You keep its test images, for the "
+        "leaderboard. If it has none, you keep its validation images instead. To hand out "
+        "settings too, choose them on Train and press **Link for the class**."
     )
     given = handouts.list_handouts(workspace)
     origins = {handout.about.origin for handout in given}
@@ -84,8 +84,8 @@ def handing_out() -> None:
             with st.popover("Take back", key=f"back_{dataset.id}"):
                 entries = [row for row in leaderboard.standings(workspace, dataset.id) if row.tag]
                 st.write(
-                    f"Its homework and leaderboard, with {count(len(entries), 'submission')}, go "
-                    "with it, and its runs can't continue."
+                    f"This deletes its homework and its leaderboard, with "
+                    f"{count(len(entries), 'submission')}. Runs on it can no longer be continued."
                 )
                 take_back = errors.callback(partial(handouts.take_back, workspace, dataset.id))
                 st.button("Take it back for good", key=f"sure_{dataset.id}", on_click=take_back)

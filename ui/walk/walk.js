@@ -8,7 +8,7 @@ import { percent } from "./paint.js";
 import { Source } from "./source.js";
 import { channelName, channelsOf, count, isList, wordsFor } from "./words.js";
 
-const HINT = "Point at a map to see what feeds it. Click or tap it to see the arithmetic.";
+const HINT = "Point at a map to see its inputs. Click or tap it to see the arithmetic.";
 
 export default class Walk {
   constructor(data) {
@@ -37,7 +37,7 @@ export default class Walk {
     this.verdict = div("wk-verdict");
     this.wantsHeatmap = create("input", { type: "checkbox", onchange: this.refreshHeatmap });
     this.heatmapName = create("span", { className: "wb-name" }, "Heatmap");
-    const title = "Bright places speak for the class: hiding them lowers its logit most.";
+    const title = "Shows the places that led to the answer. Hiding a bright place lowers its score most.";
     this.source.screen.after(this.verdict);
     this.source.element.append(create("label", { title }, this.wantsHeatmap, this.heatmapName));
 

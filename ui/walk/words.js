@@ -26,7 +26,7 @@ const KINDS = {
     "Map",
     "It shifts and scales each map by learnt amounts, which keeps the values in a steady range.",
   ],
-  Activation: ["", "", "Map", "Each value goes through this curve. Without a bend, more layers would add nothing."],
+  Activation: ["", "", "Map", "Each value goes through this curve. If it were a straight line, more layers would add nothing."],
   MaxPooling2D: ["Max pooling", "Pool", "Map", "It keeps the largest value of each window, so the map shrinks."],
   AveragePooling2D: ["Average pooling", "Pool", "Map", "It keeps the mean of each window, so the map shrinks."],
   Add: ["Add", "Add", "Map", "A skip connection: an earlier map is added, so the layers between learn only a change."],

@@ -18,15 +18,23 @@ class Block(Group):
 
     filters: int = setting(32, "Filters", "How many patterns this block looks for.", 1, MAX_FILTERS)
     convolutions: int = setting(
-        1, "Convolutions", "How many follow each other. More see larger and finer patterns.", 1, 4
+        1,
+        "Convolutions",
+        "How many convolutions are in a row. More can find more complex patterns.",
+        1,
+        4,
     )
     skip: bool = setting(
         False,
         "Skip connection",
         "Adds the block's input to its result, as in ResNet, which lets deep networks learn.",
     )
-    kernel: int = setting(3, "Kernel", "The width in pixels of the window of a filter.", 1, 11)
-    stride: int = setting(1, "Stride", "How far the window moves. 2 halves the picture.", 1, 4)
+    kernel: int = setting(
+        3, "Kernel", "The width of the window that a filter looks through, in pixels.", 1, 11
+    )
+    stride: int = setting(
+        1, "Stride", "How many pixels the window moves at each step. 2 halves the picture.", 1, 4
+    )
     padding: Literal["same", "valid"] = setting(
         "same", "Padding", "'same' keeps the picture's size; 'valid' loses its border."
     )
@@ -39,7 +47,11 @@ class Block(Group):
         "max", "Pooling", "Halves the picture by keeping the largest or mean of each 2x2 patch."
     )
     dropout: float = setting(
-        0.0, "Dropout", "The share of values hidden at random, against memorising.", 0.0, 0.9
+        0.0,
+        "Dropout",
+        "The share of values hidden at random in training, to reduce overfitting.",
+        0.0,
+        0.9,
     )
     batch_norm: bool = setting(
         True, "Batch norm", "Keeps values in a steady range, so that learning is faster."
@@ -61,7 +73,7 @@ class CnnSettings(Settings):
         64, "Image size", "Images are resized to this square. Larger is sharper but slower.", 8, 512
     )
     color: Literal["rgb", "grey"] = setting(
-        "rgb", "Colour", "Grey is enough when colour tells nothing."
+        "rgb", "Colour", "Grey is quicker, and enough if colour doesn't matter."
     )
     blocks: tuple[Block, ...] = Field((Block(),), min_length=1, max_length=MAX_BLOCKS)
     head: Literal["flatten", "global_average", "global_max"] = setting(
@@ -71,7 +83,11 @@ class CnnSettings(Settings):
         "there is, and needs far fewer parameters.",
     )
     head_dropout: float = setting(
-        0.0, "Dropout after the blocks", "The share of features hidden at random.", 0.0, 0.9
+        0.0,
+        "Dropout after the blocks",
+        "The share of features hidden at random in training, to reduce overfitting.",
+        0.0,
+        0.9,
     )
     dense: tuple[Dense, ...] = Field((), max_length=MAX_DENSE_LAYERS)
     output: Literal["softmax", "sigmoid"] = setting(
@@ -82,10 +98,10 @@ class CnnSettings(Settings):
         "adam",
         "Optimiser",
         "The rule that turns mistakes into corrections. Adam is the usual one; Muon often "
-        "needs fewer epochs; SGD (with momentum) wants a higher rate.",
+        "needs fewer epochs; SGD (with momentum) needs a higher learning rate.",
     )
     weight_decay: float = setting(
-        0.0, "Weight decay", "Pulls weights towards zero, against memorising.", 0.0, 1.0
+        0.0, "Weight decay", "Pulls the weights towards zero, to reduce overfitting.", 0.0, 1.0
     )
     precision: Literal["float32", "bfloat16"] = setting(
         "float32", "Precision", "bfloat16 is faster on processors made for it, slower on others."

@@ -56,7 +56,7 @@ _TUTORIALS = (
     ),
     _classic(
         "classic-casting",
-        "The casting defects tutorial. Its 1x1 kernel is a slip: it passes the number of "
+        "The casting defects tutorial. Its 1x1 kernel is a mistake: it passes the number of "
         "channels as the kernel size. Try 3 and compare.",
         size=300,
         filters=(16, 32, 64),

@@ -42,11 +42,14 @@ def feature_cache(
     dataset: Dataset, files: BaseFiles, spec: InputSpec, copy: Copy | None = None
 ) -> RowCache:
     base = files.base
-    name, task = f"{base.name}-{VERSION}-{cache_name(spec)}", f"Looking with {base.title}"
+    name, task = (
+        f"{base.name}-{VERSION}-{cache_name(spec)}",
+        f"Extracting features with {base.title}",
+    )
     if copy:
         changes = repr([getattr(copy.settings, setting) for setting in augmentation.SETTINGS])
         name += f"-{hashlib.sha256(changes.encode()).hexdigest()[:8]}-{copy.number}"
-        task += f" at copy {copy.number}"
+        task += f", from copy {copy.number}"
 
     def make(image: ImageRecord) -> Floats:
         pixels = dataset.pack.pixels(image, spec)

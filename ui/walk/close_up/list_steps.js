@@ -86,7 +86,7 @@ export function softmax({ channel, view: { rows, total, temperature, hasOffsets 
     return create("tr", { className, onclick: () => chooseChannel(label) }, ...cells("td", ...contents));
   });
   const shift = hasOffsets ? "makes up for uneven classes, and " : "";
-  const note = `Calibration ${shift}divides by ${format(temperature)}, which made the probabilities honest on validation.`;
+  const note = `Calibration ${shift}divides by ${format(temperature)}, so that the probabilities match how often it is right.`;
   const head = create("tr", {}, ...cells("th", ...titles));
   return [create("table", { className: "wk-softmax" }, head, ...body), isCalibrated ? div("wk-footnote", note) : null];
 }

@@ -181,7 +181,7 @@ export class CloseUp {
     if (this.selection?.position !== position || this.selection.channel !== channel) return;
     if (found.error) return this.patches.replaceChildren(found.error.message);
     this.patches.hidden = !found.searched;
-    const title = div("", `What excites it most, in ${count(found.searched)} training images`);
+    const title = div("", `The patches that excite it most, from ${count(found.searched)} training images`);
     this.patches.replaceChildren(
       title,
       div("wk-patches", ...found.patches.map((patch) => this.crop(patch, step.field))),
