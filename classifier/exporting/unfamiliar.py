@@ -36,7 +36,7 @@ class UnfamiliarCheck(NamedTuple):
     def disclosure(self) -> str:
         images, width = self.familiar.reference.shape
         return (
-            f'To be able to say "not sure", the export holds {width:,} numbers computed from each of '
+            f'To say "not sure", the export holds {width:,} numbers computed from each of '
             f"{count(images, 'training picture')}. It holds none of the pictures, and none of "
             "their names."
         )
