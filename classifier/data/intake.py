@@ -76,13 +76,21 @@ def _read(
     progress: Progress,
 ) -> Listing:
     readable: set[str] = set()
+    mask_like: list[str] = []
     found_tables, unreadable = dict(source.tables), []
-    for path, content, outcome in read_images(source, describe, progress, is_light=True):
+
+    def look(content: bytes, decoded: Decoded) -> tuple[Description, bool]:
+        return describe(content, decoded), quality.looks_like_mask(decoded.picture)
+
+    for path, content, outcome in read_images(source, look, progress, is_light=True):
         if path in readable:
             unreadable.append(Skipped(path, "Another file has the same path. Rename one."))
         elif not isinstance(outcome, ImageError):
+            description, looks_like_mask = outcome
             readable.add(path)
-            store(path, content, outcome)
+            store(path, content, description)
+            if looks_like_mask:
+                mask_like.append(path)
         elif path.lower().endswith(table_files.TABLE_SUFFIXES) and content:
             try:
                 found_tables |= table_files.parse(path, content)
@@ -92,5 +100,11 @@ def _read(
             advice = unread_formats.advice_for(path, content)
             unreadable.append(Skipped(path, advice or str(outcome)))
     return Listing(
-        sorted(readable), found_tables, unreadable, source.folders, source.name, source.zip_names
+        sorted(readable),
+        found_tables,
+        unreadable,
+        source.folders,
+        source.name,
+        source.zip_names,
+        mask_like,
     )

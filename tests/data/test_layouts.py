@@ -4,11 +4,13 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
 import classifier
 from classifier.core.errors import DatasetError
 from classifier.data.layout.choices import Choices
 from classifier.data.layout.listing import Listing, Skipped
+from classifier.data.readings.question import AmbiguousLayoutError
 from classifier.data.readings.reader import Reader
 from tests.builders import encoded, in_folders, noise, write
 
@@ -218,6 +220,22 @@ def test_masks_among_the_images_are_listed_not_learnt(mask):
     masks = [f"{pet}/{mask.format(n)}.png" for pet in PETS for n in range(2)]
     layout = layout_of(pets("") + masks)
     assert (layout.counts(), [file.path for file in layout.skipped]) == ({"train": PETS}, masks)
+
+
+def test_masks_in_a_folder_of_an_ordinary_name_are_asked_about(tmp_path):
+    files = {}
+    for number, pet in enumerate([*PETS, *PETS]):
+        mask = Image.new("L", (500, 400))
+        ImageDraw.Draw(mask).ellipse((40 * number, 50, 400, 350), 255)
+        files[f"{pet}/{number}.png"] = encoded(noise(number).resize((500, 400)))
+        files[f"processed/{number}.png"] = encoded(mask)
+    with pytest.raises(AmbiguousLayoutError, match="'processed' pair with other files") as asked:
+        classifier.load_dataset(write(tmp_path / "paired", files))
+    classes = [reading.layout.classes for reading in asked.value.readings]
+    assert classes == [["cat", "dog"], ["cat", "dog", "processed"]]
+
+    drawings = {path.replace("processed/", "discs/a"): content for path, content in files.items()}
+    assert classifier.inspect(write(tmp_path / "own", drawings)).classes == ["cat", "discs", "dog"]
 
 
 def test_the_parts_of_a_download_are_one_tree():

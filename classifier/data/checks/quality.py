@@ -10,6 +10,7 @@ from classifier.core.images import PREVIEW_SIDE, Pixels
 
 BLANK_CONTRAST = 8
 _JPEG_TINT = 4
+_MIN_MASK_SIDE, _MAX_MASK_COLOURS = 100, 24
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,11 @@ def _range_of(channel: cv2.typing.MatLike) -> tuple[int, int]:
 
 def is_blank(quality: Quality) -> bool:
     return quality.contrast <= BLANK_CONTRAST
+
+
+def looks_like_mask(picture: Image.Image) -> bool:
+    """Whether it is a few flat colours. In a thumbnail, so is many a picture."""
+    if min(picture.size) < _MIN_MASK_SIDE:
+        return False
+    samples = picture.resize((16, 16), Image.Resampling.NEAREST)
+    return samples.getcolors(_MAX_MASK_COLOURS) is not None

@@ -26,6 +26,8 @@ class Listing:
     folders: Sequence[str] = ()
     name: str = "Images"
     zip_names: ZipNames = field(default_factory=ZipNames)
+    mask_like: Sequence[str] = ()
+    """The images that are a few flat colours, as segmentation masks are."""
 
     def in_encoding(self, encoding: str | None) -> "Listing":
         if not encoding:
@@ -40,6 +42,7 @@ class Listing:
             tables={respelt(path): rows for path, rows in self.tables.items()},
             unreadable=[Skipped(respelt(file.path), file.reason) for file in self.unreadable],
             folders=list(map(respelt, self.folders)),
+            mask_like=list(map(respelt, self.mask_like)),
         )
 
 

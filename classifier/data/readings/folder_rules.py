@@ -1,11 +1,12 @@
 """Which folders are splits, unlabelled or no part of the dataset, judged among their siblings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from classifier.data.layout import names
 from classifier.data.layout.choices import Use
 from classifier.data.layout.folders import Folder
+from classifier.data.layout.listing import Survey
 
 Uses = dict[str, Use]
 
@@ -13,14 +14,13 @@ Uses = dict[str, Use]
 class FolderRules:
     """Finds the uses that are clear, and the doubts, each with its possible answers."""
 
-    def __init__(
-        self, root: Folder, stated: Mapping[str, Use], is_in_table: Callable[[str], bool]
-    ) -> None:
-        self._stated, self._is_in_table = stated, is_in_table
+    def __init__(self, survey: Survey, stated: Mapping[str, Use]) -> None:
+        self._stated, self._tabled = stated, survey.tabled
+        self._mask_like = set(survey.listing.mask_like)
         self.uses: Uses = {}
         self.doubts: dict[str, list[Uses]] = defaultdict(list)
         """By a sentence that has a place for the folders' names."""
-        self._visit(root, is_top=True, in_split=False)
+        self._visit(survey.root, is_top=True, in_split=False)
 
     def _visit(self, folder: Folder, is_top: bool, in_split: bool) -> None:
         self._annotations(folder)
@@ -70,13 +70,20 @@ class FolderRules:
 
     def _has_own_labels(self, folder: Folder) -> bool:
         images = folder.all_images()
-        return any(map(self._is_in_table, images)) or names.file_names_hold_classes(images)
+        return not self._tabled.isdisjoint(images) or names.file_names_hold_classes(images)
+
+    def _may_hold_masks(self, folder: Folder) -> bool:
+        images = folder.all_images()
+        look_like_masks = len(self._mask_like.intersection(images)) >= 0.8 * len(images)
+        return look_like_masks or bool(names.annotation_word(folder.name))
 
     def _annotations(self, parent: Folder) -> None:
         """Masks are pictures too, but not examples."""
         siblings = self._open(parent)
-        suspects = [folder for folder in siblings if names.annotation_word(folder.name)]
+        suspects = [folder for folder in siblings if self._may_hold_masks(folder)]
         others = [folder for folder in siblings if folder not in suspects] if suspects else []
+        partners = [_file_keys(other.all_images()) for other in others]
+        partners.append(set().union(*partners))  # One folder may have the masks of every class.
         for folder in suspects:
             keys = _file_keys(folder.all_images())
             is_beside_images = keys <= _file_keys(parent.images) or any(
@@ -85,7 +92,7 @@ class FolderRules:
             )
             if names.is_annotation(folder.name) and is_beside_images:
                 self._settle([folder], "ignored")
-            elif any(keys == _file_keys(other.all_images()) for other in others):
+            elif keys in partners:
                 sentence = "The files in {} pair with other files, as masks do."
                 self._doubt_use(sentence, [folder], "ignored", "ordinary")
 

@@ -106,7 +106,7 @@ class Reader:
 
     def _folders(self, choices: Choices) -> Decision:
         survey = self.survey(choices)
-        rules = FolderRules(survey.root, choices.use, survey.tabled.__contains__)
+        rules = FolderRules(survey, choices.use)
         for sentence, answers in rules.doubts.items():
             return sentence.format(some_of(answers[0])), [{"use": uses} for uses in answers]
         return _settled({"use": rules.uses | choices.use})
