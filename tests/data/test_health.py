@@ -169,6 +169,18 @@ def test_shots_of_a_round_part_are_no_turned_copies(tmp_path):
     assert not any(image.augmented for image in dataset.snapshot.images)
 
 
+def test_thin_strokes_in_thumbnails_are_no_turned_copies(tmp_path):
+    random, strokes = np.random.default_rng(0), {}
+    for n in range(40):
+        angle, length = 0.05 + n / 60, random.uniform(76, 84)
+        x, y = length * np.cos(angle), length * np.sin(angle)
+        picture = Image.new("L", (224, 224))
+        ImageDraw.Draw(picture).line((112 - x, 112 - y, 112 + x, 112 + y), 255, 18 + n % 7)
+        strokes[f"one/{n}.png"] = encoded(picture.reduce(8))
+    dataset = classifier.load_dataset(write(tmp_path / "strokes", strokes))
+    assert len({image.picture for image in dataset.snapshot.images}) == 40
+
+
 def test_a_small_defect_is_seen_even_between_two_shots(tmp_path):
     good, bad = (Image.open(io.BytesIO(shot(100, n, defect=n))) for n in (0, 1))
     dataset = dataset_with(tmp_path, {"train/a/good.png": good, "train/b/bad.png": bad})

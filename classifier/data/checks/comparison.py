@@ -28,6 +28,7 @@ _MAX_SHARE_OF_SPACING = 0.1
 _MAX_UNEXPLAINED = 0.025
 _MIN_SHARED_GRAIN = 0.75
 _MAX_GAIN = 1.5
+_MIN_DETAILED_PIXELS, _DETAIL_CONTRAST = 400, 8
 # These bound the numbers of a warp.
 _MAX_GUESS_ERROR, _MAX_TRIM, _MIN_TURN = 0.06, 0.005, np.sin(np.radians(1.5))
 # These are in grey levels. Compression keeps brightness far better than colour.
@@ -81,6 +82,12 @@ class Picture:
         return View(pixels.astype(np.float32), self.aspect)
 
     @cached_property
+    def has_detail(self) -> bool:
+        """A thin stroke in a thumbnail has too little: once aligned, it matches many others."""
+        contrast = cv2.morphologyEx(self.coarse.pixels, cv2.MORPH_GRADIENT, _NEIGHBOURHOOD)
+        return bool(np.mean(contrast > _DETAIL_CONTRAST) * self.side**2 >= _MIN_DETAILED_PIXELS)
+
+    @cached_property
     def coarse_template(self) -> Template:
         return Template(self.coarse)
 
@@ -131,6 +138,8 @@ def _match_squarely(kept: Picture, other: Picture, guess: Warp, spacing: float) 
 
 def _match_aligned(kept: Picture, other: Picture, guess: Warp) -> Match | None:
     """After finding the exact warp, as a turn by any other angle needs."""
+    if not kept.has_detail:
+        return None
     warp, unexplained = kept.coarse_template.align(other.coarse, guess)
     if unexplained > _MAX_UNEXPLAINED or not is_about_centre(warp):
         return None
