@@ -62,8 +62,6 @@ def test_record_train_and_watch_the_prediction_follow_the_video(bases, page, wor
 
     record(page, "disc", 0.5, after=1.5)
     expect(page.get_by_text("only one burst of cross, frame")).to_be_visible()
-    assert [frame.split for frame in bursts.of_class(dataset, "disc")[0]] == sides
-    press(page, "Split again")
     assert [len({frame.split for frame in each}) for each in bursts.of_class(dataset, "disc")] == [
         1,
         1,

@@ -157,7 +157,7 @@ def test_a_tiny_burst_does_not_become_all_of_validation(workspace):
     for numbers in (range(60), range(60, 63)):
         bursts.add(dataset, "wave", [encoded(noise(number)) for number in numbers])
     assert (dataset.counts["validation"], dataset.snapshot.split_facts.broken_classes) == (
-        {"wave": 15},
+        {"wave": 13},
         ["wave"],
     )
     with pytest.raises(DatasetError, match="renamed or removed"):

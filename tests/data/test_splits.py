@@ -146,9 +146,8 @@ def test_bursts_recorded_one_by_one_give_validation_a_whole_one():
     for number in range(5):
         frames = records(*[{"burst": str(number)}] * 30, start=len(images))
         images = splits.extend(images + frames, PLAN)
-        assert describe(images, PLAN).mendable_classes == (["a"] if number else [])
-    assert Counter(i.burst for i in images if i.split == "validation") == {"0": 6, "1": 30}
-    assert describe(splits.assign(images, PLAN), PLAN).warnings == []
+        assert describe(images, PLAN).broken_classes == ([] if number else ["a"])
+    assert [*Counter(i.burst for i in images if i.split == "validation").values()] == [30]
 
 
 def test_no_edit_moves_another_image(shapes):

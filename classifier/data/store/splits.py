@@ -1,6 +1,7 @@
 """A seeded, stratified split that keeps related images on one side.
 
-`assign` makes a new split. `extend` follows an edit, and moves no image that has a side already.
+`assign` makes a new split. `extend` follows an edit, and moves no image that has a side already,
+except to make a burst whole.
 """
 
 import hashlib
@@ -40,7 +41,14 @@ def extend(images: Images, plan: SplitPlan) -> list[ImageRecord]:
     """Give a split to the images in use that lack one."""
     if all(image.split or not image.is_used for image in images):
         return list(images)
-    sides = _complete(images, [image.split for image in images], plan)
+    known = [image.split for image in images]
+    # The end of a class's only burst stood in for validation. With a new burst it needn't.
+    divided = on_both_sides([image.burst for image in images], known) - {""}
+    recorded = {i.label for i in images if i.burst and i.is_used and not i.split}
+    for position, image in enumerate(images):
+        if image.burst in divided and image.label in recorded:
+            known[position] = None
+    sides = _complete(images, known, plan)
     return [i if i.split == s else i.changed(split=s) for i, s in zip(images, sides, strict=True)]
 
 
@@ -132,9 +140,6 @@ class _Division:
             label: min(wanted, self._taken[label] + wanted - self._share_of(placed[label]))
             for label, wanted in self._wanted.items()
         }
-        # The end of a class's first burst stood in for validation, which still needs a whole one.
-        cut = on_both_sides([image.burst or image.clip or "" for image in pool], sides) - {""}
-        self._stand_ins = Counter(i.label for i in held if (i.burst or i.clip) in cut)
 
     def complete(self) -> Sides:
         short = {label for label, side in zip(self._labels, self._sides, strict=True) if not side}
@@ -190,13 +195,13 @@ class _Division:
         # Large groups can leave a class far short, so it overshoots with the smallest.
         limits = {label: self._limit(label, most) for label in labels}
         for label in sorted(labels):
-            if 2 * (self._taken[label] - self._stand_ins[label]) < self._wanted[label]:
+            if 2 * self._taken[label] < self._wanted[label]:
                 for positions in sorted(too_large[label], key=len):
                     if not self._sides[positions[0]] and self._take(positions, limits):
                         break
 
     def _limit(self, label: str, most: float) -> int:
-        if self._taken[label] > self._stand_ins[label]:
+        if self._taken[label]:
             most = min(most, MAX_VALIDATION_SHARE)
         return max(int(self._sizes[label] * most), self._wanted[label])
 
