@@ -3,8 +3,10 @@
 import io
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -151,11 +153,11 @@ def _decode(content: bytes, side: int, scale: intensity.Scale | None) -> Decoded
     if intensity.is_deep(source.mode):
         if scale is None:
             scale, levels = intensity.measure(source)
-        picture = intensity.to_8_bits(source, scale, factor)
+        picture = _reduced(source, factor, partial(intensity.to_8_bits, scale=scale))
+    elif source.mode in ("L", "RGB", "CMYK") and not source.has_transparency_data:
+        picture = source.reduce(factor) if factor > 1 else source
     else:
-        picture = _to_plain_mode(source)
-        if factor > 1:
-            picture = picture.reduce(factor)
+        picture = _reduced(source, factor, _to_plain_mode)
     alpha = picture.getchannel("A") if picture.mode in ("LA", "RGBA") else None
     if alpha:
         picture = picture.convert(picture.mode[:-1])
@@ -179,13 +181,21 @@ def _orientation(source: Image.Image) -> int:
         return 1  # Viewers show a picture whose metadata is broken.
 
 
+def _reduced(
+    source: Image.Image, factor: int, convert: Callable[[Image.Image], Image.Image]
+) -> Image.Image:
+    """Convert and reduce a strip at a time."""
+    parts = {top: convert(strip).reduce(factor) for top, strip in intensity.strips(source, factor)}
+    picture = Image.new(parts[0].mode, (parts[0].width, ceil(source.height / factor)))
+    for top, part in parts.items():
+        picture.paste(part, (0, top // factor))
+    return picture
+
+
 def _to_plain_mode(source: Image.Image) -> Image.Image:
-    """Convert to L, LA, RGB, RGBA or CMYK."""
     grey = source.mode in ("1", "L", "LA", "La")
     if source.has_transparency_data:
         return source.convert("LA" if grey else "RGBA")
-    if source.mode in ("L", "RGB", "CMYK"):
-        return source
     return source.convert("L" if grey else "RGB")
 
 

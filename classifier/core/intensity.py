@@ -10,7 +10,7 @@ from PIL import Image
 from classifier.core.arrays import Floats
 
 _STRIP_PIXELS = 4_000_000
-"""An image is converted a strip at a time, since as floats it could fill the memory."""
+"""An image is converted a strip at a time, since a second copy of it could fill the memory."""
 _HOT_PIXELS = 8
 
 Levels = tuple[float, float]
@@ -39,7 +39,8 @@ def measure(source: Image.Image) -> tuple[Scale, Levels]:
     """The scale of an image that stands alone, and its levels without any hot pixels."""
     ignored = min(_HOT_PIXELS, source.width * source.height // 1000)
     darkest, brightest = [], []
-    for _, values in _strips(source):
+    for _, strip in strips(source):
+        values = _values(strip)
         darkest.append(float(values.min()))
         first = max(values.size - ignored - 1, 0)
         brightest += np.partition(values, first, axis=None)[first:].tolist()
@@ -61,16 +62,20 @@ def shared_scale(levels: Sequence[Levels]) -> Scale:
     return _by_bits_in_use(darkest, brightest)
 
 
-def to_8_bits(source: Image.Image, scale: Scale, factor: int) -> Image.Image:
-    """The image in 8-bit grey, reduced by `factor`."""
-    picture = Image.new("L", (ceil(source.width / factor), ceil(source.height / factor)))
-    for top, values in _strips(source, factor):
-        levels = (values - scale.black) * (255 / (scale.white - scale.black))
-        grey = levels.clip(0, 255).round().astype(np.uint8)
-        if "transparency" in source.info:
-            grey[values == source.info["transparency"]] = 255
-        picture.paste(Image.fromarray(grey).reduce(factor), (0, top // factor))
-    return picture
+def to_8_bits(source: Image.Image, scale: Scale) -> Image.Image:
+    values = _values(source)
+    levels = (values - scale.black) * (255 / (scale.white - scale.black))
+    grey = levels.clip(0, 255).round().astype(np.uint8)
+    if "transparency" in source.info:
+        grey[values == source.info["transparency"]] = 255
+    return Image.fromarray(grey)
+
+
+def strips(source: Image.Image, multiple: int = 1) -> Iterator[tuple[int, Image.Image]]:
+    """Each strip's first row, and the strip. Their heights are a multiple of `multiple`."""
+    rows = max(_STRIP_PIXELS // source.width // multiple, 1) * multiple
+    for top in range(0, source.height, rows):
+        yield top, source.crop((0, top, source.width, min(top + rows, source.height)))
 
 
 def _by_bits_in_use(darkest: float, brightest: float) -> Scale:
@@ -86,9 +91,5 @@ def _by_bits_in_use(darkest: float, brightest: float) -> Scale:
     return Scale(black, black + span)
 
 
-def _strips(source: Image.Image, multiple: int = 1) -> Iterator[tuple[int, Floats]]:
-    """Each strip's first row, and its values. Their heights are a multiple of `multiple`."""
-    rows = max(_STRIP_PIXELS // source.width // multiple, 1) * multiple
-    for top in range(0, source.height, rows):
-        strip = source.crop((0, top, source.width, min(top + rows, source.height)))
-        yield top, np.nan_to_num(np.array(strip, np.float32), copy=False, posinf=0, neginf=0)
+def _values(source: Image.Image) -> Floats:
+    return np.nan_to_num(np.array(source, np.float32), copy=False, posinf=0, neginf=0)
