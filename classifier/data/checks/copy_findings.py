@@ -63,7 +63,7 @@ def _leaks(images: Images, pictures: Sequence[Images]) -> Finding:
 def _leaking_copies(images: Images, groups: Sequence[Images]) -> list[ImageRecord]:
     """The copies to exclude, so that each picture is left in one split.
 
-    That is its latest split, which keeps the exam whole, for as long as the classes can spare
+    That is its latest split, which keeps the test set whole, for as long as the classes can spare
     its earlier copies. The remaining pictures stay in their earliest split.
     """
 
@@ -98,8 +98,9 @@ def _duplicates(images: Images, pictures: Sequence[Images]) -> Iterator[Finding]
         for same in grouped(copies, lambda image: (image.split, image.label))
         if len(same) > 1
     ]
-    exact = [same for copies in repeats for same in grouped(copies, lambda i: i.digest) if same[1:]]
-    # Only the kept picture has been compared with each copy. A source's exam stays as it is.
+    by_file = (same for copies in repeats for same in grouped(copies, lambda image: image.digest))
+    exact = [same for same in by_file if len(same) > 1]
+    # Only the kept picture has been compared with each copy. Held-out folders stay as they are.
     near = [
         [kept, *(image for image in copies if image.digest != kept.digest)]
         for kept, *copies in repeats

@@ -61,7 +61,6 @@ def mark_duplicates(
     files = _distinct_files(images)
     new = [position for position, image in enumerate(files) if image.augmented is None]
     found = _compare(files, _fingerprints(files, pack, progress), pack.picture, new, progress)
-    copies = found.copies
 
     earlier = [(n, image) for n, image in enumerate(files) if image.augmented is not None]
     pictures = {
@@ -69,9 +68,11 @@ def mark_duplicates(
         for position, image in earlier
         if position not in found.affected
     }
-    pictures |= {c.image.digest: (c.kept.digest, c.augmented) for c in copies if c.is_same_picture}
+    pictures |= {
+        c.image.digest: (c.kept.digest, c.augmented) for c in found.copies if c.is_same_picture
+    }
     links = [(image.digest, image.scene) for _, image in earlier if image.scene != image.digest]
-    links += [(copy.kept.digest, copy.image.digest) for copy in copies]
+    links += [(copy.kept.digest, copy.image.digest) for copy in found.copies]
     scenes = connect([*links, *_look_alikes(files, found.candidates)])
 
     def marked(image: ImageRecord) -> ImageRecord:

@@ -74,7 +74,7 @@ def _poor_pictures(images: Images) -> Iterator[Finding]:
     flagged = defaultdict(list)
     # Excluded images also say what is normal, or else each fix would raise the bar for the rest.
     for own in grouped(images, lambda image: image.label):
-        flaw_of = _judge(own)
+        flaw_of = _flaw_finder(own)
         used = [image for image in own if image.split]
         flawed = [(flaw, image) for image in used if (flaw := flaw_of(image))]
         if len(flawed) < len(used):
@@ -86,8 +86,8 @@ def _poor_pictures(images: Images) -> Iterator[Finding]:
         yield Finding(flaw.replace(" ", "-"), title, why, fix, [[image] for image in own], own)
 
 
-def _judge(own: Images) -> Callable[[ImageRecord], str | None]:
-    """Names an image's flaw. What a quarter of its class shares is normal: the sea is blank."""
+def _flaw_finder(own: Images) -> Callable[[ImageRecord], str | None]:
+    """Names an image's flaw. What a quarter of its class shares, as blank sea tiles, is normal."""
 
     def lower_quartile(values: list[float]) -> float:
         return sorted(values)[max(int(MAX_LOSS * len(values)), min(1, len(values) - 1))]

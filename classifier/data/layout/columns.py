@@ -61,7 +61,7 @@ class Column:
         """It says so, or it has a few values that repeat and aren't measurements."""
         if self.rank or self.title == LIST_NAME:
             return True
-        if names.words(self.title)[-1:] in ([word] for word in _MEASURES):
+        if (words := names.words(self.title)) and words[-1] in _MEASURES:
             return False
         if any(re.fullmatch(r"-?\d*[.,]\d+(e.*)?", value) for value in self.values):
             return False
@@ -81,21 +81,21 @@ class Column:
     @cached_property
     def split_words(self) -> tuple[str, ...]:
         """Its cells, or for a flag such as `is_valid` the splits that they stand for."""
-        if not self.is_flag or not (raised := names.split_named(self.title)):
+        if not self.is_flag or not (if_set := names.split_named(self.title)):
             return self.cells
-        lowered = "test" if raised == "train" else "train"
-        return tuple(raised if cell.casefold() in _YES else lowered for cell in self.cells)
+        otherwise = "test" if if_set == "train" else "train"
+        return tuple(if_set if cell.casefold() in _YES else otherwise for cell in self.cells)
 
     @cached_property
     def labels(self) -> list[list[str]]:
-        """Each row's. `cat, dog` is two if they turn up in other company; `red fox` is one."""
+        """Each row's. `cat, dog` is two if its parts occur elsewhere too; `red fox` is one."""
         distinct = set(self.cells)
         alone = {cell.casefold() for cell in distinct}
 
         def parts(cell: str, separator: str) -> list[str]:
             return [part for p in re.split(separator, cell) if (part := p.strip(" '\""))]
 
-        company = Counter(part for cell in distinct for part in parts(cell, ","))
+        cells_with = Counter(part for cell in distinct for part in parts(cell, ","))
         mostly_lists = 2 * sum("," in cell for cell in distinct) > len(distinct)
 
         def labels_in(cell: str) -> list[str]:
@@ -108,7 +108,7 @@ class Column:
             if re.search("[;|]", cell):
                 return parts(cell, "[;|]")
             if "," in cell and any(
-                part.casefold() in alone or (mostly_lists and company[part] > 1)
+                part.casefold() in alone or (mostly_lists and cells_with[part] > 1)
                 for part in parts(cell, ",")
             ):
                 return parts(cell, ",")

@@ -85,11 +85,10 @@ def _locate(here: Position, uses: Mapping[str, Use], is_top: bool) -> Iterator[P
     if here.folder.images:
         yield here
     children = here.folder.children.values()
-    is_left_out = here.use in ("ignored", "unlabelled")
-    ordinary = [c for c in children if is_left_out or uses.get(c.path, "ordinary") == "ordinary"]
-    special = [
-        c for c in children if not is_left_out and uses.get(c.path, "ordinary") != "ordinary"
-    ]
+    special = []
+    if here.use not in ("ignored", "unlabelled"):
+        special = [child for child in children if uses.get(child.path, "ordinary") != "ordinary"]
+    ordinary = [child for child in children if child not in special]
     splits = [child for child in special if uses[child.path] in names.SPLITS]
     subjects = [names.subject(c.name) for c in splits if names.split_named(c.name)]
     names_classes = 1 < len(set(subjects) - {()}) < len(subjects)  # As `cat_train` does.

@@ -50,7 +50,9 @@ def are_the_same_classes(first: Mapping[str, list[str]], second: Mapping[str, li
         for image, labels in first.items()
         if image in second
     }
-    return 1 < len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
+    ours, theirs = {own for own, _ in pairs}, {other for _, other in pairs}
+    is_one_to_one = len(ours) == len(theirs) == len(pairs)
+    return is_one_to_one and len(pairs) > 1
 
 
 def _from_tables(choices: Choices, tables: Sequence[Table]) -> Labels:

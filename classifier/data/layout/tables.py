@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from classifier.data.layout import names
@@ -36,9 +37,10 @@ class FileIndex:
         found = next(filter(None, map(self._by_stem.get, spellings)), [])
         own_split = split or names.only_split_named(table_name) or _split_of(table_path)
         if own_split:
-            found = [path for path in found if _split_of(path) in (own_split, None)] or (
-                found if own_split == "validation" or split else []
-            )
+            in_split = [path for path in found if _split_of(path) in (own_split, None)]
+            # A validation list, or a row that states its split, may name a file in `train`.
+            if in_split or not (split or own_split == "validation"):
+                found = in_split
         ending = "/" + "/".join(reference.split("/")[-2:])
         for fits in (
             lambda path: f"/{path.casefold()}".endswith(f"/{reference}"),
@@ -61,7 +63,9 @@ class FileIndex:
     def _stem(path: str) -> str:
         name = path.rpartition("/")[2].casefold()
         stem = name.rpartition(".")[0] if has_image_suffix(name) else name
-        return stem.lstrip("0") or "0" if stem.isdigit() else stem  # Spreadsheets drop zeros.
+        if stem.isdigit():
+            return stem.lstrip("0") or "0"  # Spreadsheets drop leading zeros.
+        return stem
 
 
 def _split_of(path: str) -> Split | None:
@@ -95,8 +99,10 @@ class Table:
         """Each image's distinct labels, from all the rows that name it."""
         found: dict[str, list[str]] = {}
         for image, labels in zip(self.images, column.labels, strict=True):
-            for label in labels if image else ():
-                own = found.setdefault(str(image), [])
+            if not image:
+                continue
+            for label in labels:
+                own = found.setdefault(image, [])
                 if names.class_key(label) not in map(names.class_key, own):
                     own.append(label)
         return found
@@ -108,8 +114,9 @@ def with_files_for_ids(rows: Cells, tables: Sequence[Table]) -> Cells:
     Returns no rows for any other table.
     """
     for table in tables:
-        has_every_image = len(rows) - len(table.images) in (0, 1)
-        for column in table.columns.values() if has_every_image else ():
+        if len(rows) - len(table.images) not in (0, 1):  # A row for each, and perhaps a header.
+            continue
+        for column in table.columns.values():
             ids = dict(zip(column.cells, table.images, strict=True))
             if len(ids) == len(table.images) and ids.keys() == {r[0] for r in rows[-len(ids) :]}:
                 return [[ids.get(first) or first, *rest] for first, *rest in rows]
@@ -156,23 +163,32 @@ def read_table(path: str, rows: Cells, index: FileIndex, file_title: str | None)
     return Table(path, files.title, by_title, images, unmatched, split)
 
 
+class _Evidence(NamedTuple):
+    """That a column names the images, strongest kind first."""
+
+    file_names: int
+    matches: float
+    is_titled: bool
+
+
 def _file_column(path: str, rows: Cells, index: FileIndex, title: str | None) -> int | None:
     sample = rows[:: max(1, len(rows) // 200)]
 
-    def evidence(column: int) -> tuple[int, float, bool]:
+    def evidence(column: int) -> _Evidence:
         cells = {row[column] for row in sample if index.find(row[column], path)}
         # A row counter matches `1.jpg` and `2.jpg` by accident, so any fair rival beats it.
         weight = 0.7 if cells and _counts_up([row[column] for row in rows]) else 1
         is_titled = bool(names.words(rows[0][column]))
-        return sum(map(has_image_suffix, cells)), weight * len(cells), is_titled
+        return _Evidence(sum(map(has_image_suffix, cells)), weight * len(cells), is_titled)
 
     scores = {column: evidence(column) for column in range(len(rows[0]))}
-    scores = {column: score for column, score in scores.items() if score[1]}
+    scores = {column: score for column, score in scores.items() if score.matches}
     for column in scores:
         titles = (f"column {column + 1}", *(row[column].casefold() for row in rows[:10]))
         if title and title.casefold() in titles:
             return column
-    if 0 in scores and not rows[0][0] and not scores[0][0] and any(s[2] for s in scores.values()):
+    is_bare_number = 0 in scores and not rows[0][0] and not scores[0].file_names
+    if is_bare_number and any(score.is_titled for score in scores.values()):
         del scores[0]  # The untitled index that pandas writes.
     return max(scores, key=scores.__getitem__, default=None)
 

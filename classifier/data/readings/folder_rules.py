@@ -192,7 +192,7 @@ class FolderRules:
 
 
 def _split_folders(siblings: list[Folder], stated: Mapping[str, Use]) -> list[Folder]:
-    """Tell `seg_test` from `test tubes` by the company that it keeps."""
+    """Tell `seg_test` from `test tubes` by the folders beside it."""
     mentioning = [folder for folder in siblings if names.split_named(folder.name)]
 
     def are_counterparts(folder: Folder, other: Folder) -> bool:

@@ -107,7 +107,8 @@ class Reader:
     def _folders(self, choices: Choices) -> Decision:
         survey = self.survey(choices)
         rules = FolderRules(survey, choices.use)
-        for sentence, answers in rules.doubts.items():
+        if rules.doubts:  # The rules are asked again with each answer, and then raise the next.
+            sentence, answers = next(iter(rules.doubts.items()))
             return sentence.format(some_of(answers[0])), [{"use": uses} for uses in answers]
         return _settled({"use": rules.uses | choices.use})
 
@@ -152,7 +153,9 @@ class Reader:
         if len(unknown) == len(missing) == 3:  # As with 0, 1 and 2.
             options.append({"use": dict(zip(sorted(keys), names.SPLITS, strict=True))})
         doubt = f"The column '{choices.split_column}' has {some_of(unknown)}, which names no split."
-        return doubt, options if any(known.values()) else options[:0:-1]
+        if not any(known.values()):  # Then leaving them all out would leave nothing.
+            return doubt, list(reversed(options[1:]))
+        return doubt, options
 
     def _labels(self, choices: Choices) -> Decision:
         survey = self.survey(choices)

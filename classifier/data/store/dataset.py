@@ -186,18 +186,18 @@ class Dataset:
 
     def _remembered(self, read: Callable[[], Contents]) -> Snapshot:
         version = self.version
-        slot = _slot(self.folder)
-        if (snapshot := slot.get(version)) is None:
+        recent = _recent_snapshots(self.folder)
+        if (snapshot := recent.get(version)) is None:
             snapshot = Snapshot(read())
-        slot.pop(version, None)
-        slot[version] = snapshot
-        for older in list(slot)[:-2]:
-            slot.pop(older, None)
+        recent.pop(version, None)
+        recent[version] = snapshot
+        for older in list(recent)[:-2]:
+            recent.pop(older, None)
         return snapshot
 
 
 @lru_cache(maxsize=48)
-def _slot(folder: Path) -> dict[Version, Snapshot]:
+def _recent_snapshots(folder: Path) -> dict[Version, Snapshot]:
     """Holds a dataset's last two snapshots by version, so that an undo needn't read the file."""
     return {}
 
@@ -205,7 +205,7 @@ def _slot(folder: Path) -> dict[Version, Snapshot]:
 def list_datasets(workspace: Workspace) -> list[Dataset]:
     """Newest first."""
     opened = partial(Dataset, workspace=workspace)
-    datasets = [dataset for shelf in _shelves(workspace) for dataset in open_each(shelf, opened)]
+    datasets = [dataset for root in _roots(workspace) for dataset in open_each(root, opened)]
     return sorted(datasets, key=lambda dataset: dataset.about.created, reverse=True)
 
 
@@ -215,8 +215,10 @@ def unopened_datasets(workspace: Workspace) -> list[str]:
 
 def find_dataset(workspace: Workspace, id_or_name: str) -> Dataset | None:
     opened = partial(Dataset, workspace=workspace)
-    return next(filter(None, (find(s, id_or_name, opened) for s in _shelves(workspace))), None)
+    return next(filter(None, (find(r, id_or_name, opened) for r in _roots(workspace))), None)
 
 
-def _shelves(workspace: Workspace) -> list[Path]:
-    return [workspace.datasets, *([workspace.handouts.datasets] if workspace.is_guest else [])]
+def _roots(workspace: Workspace) -> list[Path]:
+    if workspace.is_guest:
+        return [workspace.datasets, workspace.handouts.datasets]
+    return [workspace.datasets]

@@ -170,18 +170,18 @@ class Editor:
             ]
             images = list(contents.images)
             present = {image.digest: image.label for image in images if image.is_used}
-            lessons = set()
+            corrected = set()
             for path, record in records.items():
                 if record.digest not in present:
                     present[record.digest] = label
                     new = record.changed(id=len(images), label=label, burst=burst, taught=taught)
                     images.append(new)
                 elif taught:
-                    lessons.add(record.digest)
+                    corrected.add(record.digest)
                 else:
                     skipped.append(Skipped(path, f"It is already in '{present[record.digest]}'."))
             for image in contents.images:
-                if image.digest in lessons and image.is_used:
+                if image.digest in corrected and image.is_used:
                     images[image.id] = image.changed(
                         label=label, taught=True, source_split=None, split="train"
                     )
@@ -193,7 +193,7 @@ class Editor:
             what = f"Added {count(added, 'image')} to '{label}'"
             if skipped and not added:
                 what = f"Listed {count(len(skipped), 'file')} as skipped"
-            # A still camera repeats frames, and they are nobody's files.
+            # A still camera repeats frames, which is not worth listing.
             listed = contents.skipped if burst else _merged(contents.skipped, skipped, records)
             self._store(what, images=images, skipped=listed)
             return skipped

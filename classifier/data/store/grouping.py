@@ -9,7 +9,8 @@ def connect(links: Iterable[tuple[str, str]]) -> dict[str, str]:
 
     def root(name: str) -> str:
         while (above := parent.setdefault(name, name)) != name:
-            parent[name] = name = parent[above]
+            parent[name] = parent[above]  # Halve the path for the next search.
+            name = parent[name]
         return name
 
     for pair in links:
