@@ -110,8 +110,10 @@ def _describe(run: api.Run) -> Output:
     for split, score in run.scores.items():
         low, high = map(percent, score.headline_interval)
         figure = f"{percent(score.headline)} on {count(score.total, 'image')} ({low} to {high})"
-        rows.append([f"{split} {score.measure}", figure])
-        warnings += [printable(f"Warning, {split}: {warning}") for warning in score.warnings]
+        rows.append([f"{score.title(split)} {score.measure}", figure])
+        warnings += [
+            printable(f"Warning, {score.title(split)}: {warning}") for warning in score.warnings
+        ]
     return summary, "\n".join([table(rows), *warnings])
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from classifier.core.arrays import Floats
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress, no_progress
+from classifier.data.store.folds import FOLDS, deal
 from classifier.data.store.splits import look_alike_groups
 from classifier.evaluation.label_check import MIN_CLASS_SIZE, bases_for
 from classifier.jobs.worker_tasks import prepare_bases
@@ -26,7 +27,6 @@ from classifier.runs.run import Run
 Numbers = NDArray[np.intp]
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
-_FOLDS = 5
 _SCORED_IMAGES, _MOST_REPEATS = 3000, 8
 """Cross-validation is repeated until about this many images have been scored."""
 _DIMENSIONS = 512
@@ -122,9 +122,9 @@ def measure(
     right, used = np.zeros((len(shares), len(rows))), np.zeros(len(shares))
     for repeat in range(repeats):
         random = np.random.default_rng(repeat)
-        folds = _folds(groups, labels, random)
-        for done, fold in enumerate(np.unique(folds), start=repeat * _FOLDS):
-            progress("Learning from fewer pictures", done, repeats * _FOLDS)
+        folds = deal(groups, labels, random)
+        for done, fold in enumerate(np.unique(folds), start=repeat * FOLDS):
+            progress("Learning from fewer pictures", done, repeats * FOLDS)
             scored, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
             # Whole groups are added one after another, as new pictures would arrive.
             others = others[np.argsort(random.permutation(len(rows))[groups[others]], stable=True)]
@@ -152,16 +152,9 @@ def _groups(scenes: Numbers, labels: Numbers) -> tuple[Numbers, bool]:
     for label in np.unique(labels):
         own = np.flatnonzero(labels == label)
         if len(np.unique(scenes[own])) < min(_FEWEST_GROUPS, len(own)):
-            groups[own] = groups.max() + 1 + np.arange(len(own)) * _FOLDS // len(own)
+            groups[own] = groups.max() + 1 + np.arange(len(own)) * FOLDS // len(own)
             was_cut = True
     return np.unique(groups, return_inverse=True)[1], was_cut
-
-
-def _folds(groups: Numbers, labels: Numbers, random: np.random.Generator) -> Numbers:
-    """Each image's fold. Every class's groups are dealt out in turn."""
-    first_images = np.unique(groups, return_index=True)[1]
-    order = np.lexsort((random.random(len(first_images)), labels[first_images]))
-    return np.argsort(order)[groups] % _FOLDS
 
 
 def _first_of_each_class(positions: Numbers, labels: Numbers, share: float) -> Numbers:

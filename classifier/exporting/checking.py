@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from classifier.core.arrays import Floats
+from classifier.core.arrays import Floats, read_arrays
 from classifier.core.images import InputSpec, Pixels
 from classifier.core.threads import Progress
 from classifier.data.store.dataset import find_dataset
@@ -30,7 +30,9 @@ def compare(run: Run, exported: Exported, progress: Progress, central_square: bo
     """On as many validation images as a few seconds allow."""
     app, dataset = Predictor.of(run), find_dataset(run.workspace, run.info.dataset_id)
     unfamiliar = UnfamiliarCheck.of(run)
-    examples = sorted(run.examples.splits["validation"], key=lambda e: e.digest)[:_MOST_IMAGES]
+    validation = run.examples.splits["validation"]
+    chosen = np.argsort([example.digest for example in validation])[:_MOST_IMAGES]
+    examples = [validation[position] for position in chosen]
     random, deadline = np.random.default_rng(0), np.inf
 
     def read(digests: list[str], spec: InputSpec) -> Pixels:
@@ -59,13 +61,19 @@ def compare(run: Run, exported: Exported, progress: Progress, central_square: bo
     expected, got = np.concatenate(ours), np.concatenate(theirs)
     labels = [example.label for example in examples[: len(got)]]
     choice = decide(got, app.threshold)
+    # A cross-validated model has learnt these images, so accuracy goes by the scored answers,
+    # with the export's own in their place wherever it changes the app's.
+    scored = decide(
+        read_arrays(run.files.scores)[1]["validation"][chosen[: len(got)]], app.threshold
+    )
+    is_unchanged = choice == decide(np.concatenate(usual), app.threshold)
     return Check(
         images=len(got),
         on_validation=bool(dataset),
         largest_gap=float(np.abs(expected - got).max()),
         agreement=float(np.mean(decide(expected, app.threshold) == choice)),
-        app_accuracy=float(np.mean(decide(np.concatenate(usual), app.threshold) == labels)),
-        accuracy=float(np.mean(choice == labels)),
+        app_accuracy=float(np.mean(scored == labels)),
+        accuracy=float(np.mean(np.where(is_unchanged, scored, choice) == labels)),
         unfamiliarity_gap=float(np.max(unfamiliarity_gaps)),
         app_bits=min((base.bits for base in run.model.bases), default=32),
         central_square=central_square,

@@ -13,6 +13,7 @@ from classifier.inference.predictor import Predictor, saved_model
 from classifier.models.model import Outputs
 from classifier.runs.records import Example
 from classifier.runs.run import Run
+from classifier.runs.scores import CROSS_VALIDATION
 
 OwnSplit = Literal["validation", "test"]
 
@@ -45,7 +46,9 @@ def own_exam(run: Run, split: OwnSplit) -> Exam:
         raise RunError(f"'{run.name}' has no {split} images. Use validation, or name a dataset.")
     probabilities = read_arrays(run.files.scores)[1][split]
     dataset = find_dataset(run.workspace, run.info.dataset_id)
-    return Exam(split, _MEANINGS[split], run.examples.splits[split], probabilities, dataset)
+    score = run.scores[split]
+    meaning = CROSS_VALIDATION if score.is_cross_validated else _MEANINGS[split]
+    return Exam(score.title(split), meaning, run.examples.splits[split], probabilities, dataset)
 
 
 def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:

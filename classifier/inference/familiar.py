@@ -30,15 +30,25 @@ class Familiar:
 
     @classmethod
     def fit(
-        cls, training: Floats, positions: NDArray[np.intp], validation: Floats, bases: Sequence[int]
+        cls,
+        training: Floats,
+        positions: NDArray[np.intp],
+        validation: Floats,
+        bases: Sequence[int],
+        groups: Sequence[int] = (),
     ) -> "Familiar":
-        """`bases` has the width of each base's embedding, and nothing for an own CNN."""
+        """`bases` has the width of each base's embedding, and nothing for an own CNN.
+
+        With `groups`, the validation images are the training images, as in cross-validation.
+        """
         factor = Scaling.fit(training, bases or [training.shape[1]], length=1).factor
         reference = _unit(training * factor)
-        sample = validation[:: 1 + len(validation) // _MOST_VALIDATION_IMAGES]
-        likeness = _unit(sample * factor) @ reference.T
-        nearest = np.quantile(_distance(likeness.max(axis=1)), _FAMILIAR_SHARE)
+        sample = slice(None, None, 1 + len(validation) // _MOST_VALIDATION_IMAGES)
+        likeness = _unit(validation[sample] * factor) @ reference.T
         typical = float(_distance(np.median(likeness.ravel()[:: 1 + likeness.size // 50_000])))
+        if groups:  # An image is not compared with itself and its look-alikes.
+            likeness[np.equal.outer(groups[sample], np.take(groups, positions))] = -1
+        nearest = np.quantile(_distance(likeness.max(axis=1)), _FAMILIAR_SHARE)
         floor = min(typical, _HIGHEST_BASE_FLOOR) if bases else _OWN_FLOOR_SHARE * typical
         return cls(factor, reference, positions, max(float(nearest), floor))
 

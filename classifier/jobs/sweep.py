@@ -76,6 +76,8 @@ def submit(dataset: Dataset, trials: Trials) -> list[Run]:
     """All of them, or none."""
     if len(trials) < 2:
         raise SettingsError("There is nothing to compare. Choose at least two.")
+    if not all(settings.cross_validates for _, settings in trials.values()):
+        trials = {name: (preset, _on_split(each)) for name, (preset, each) in trials.items()}
     workspace = dataset.workspace
     waiting = sum(run.state == "queued" for run in queue.active_runs(workspace))
     admission.check_room(workspace, waiting, more=len(trials))
@@ -89,6 +91,11 @@ def submit(dataset: Dataset, trials: Trials) -> list[Run]:
             undo.callback(queue.delete, runs[-1])
         undo.pop_all()
     return runs
+
+
+def _on_split(settings: Settings) -> Settings:
+    """Runs can be compared only if they are scored on the same images."""
+    return settings.changed({"cross_validation": False}) if settings.cross_validates else settings
 
 
 def latest(dataset: Dataset) -> list[Run]:

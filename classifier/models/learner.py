@@ -1,7 +1,7 @@
 """What the training loop asks of a kind of model, and what it gives it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -48,6 +48,8 @@ class TrainingData:
     reference: NDArray[np.intp]
     """Positions of the training images that the unfamiliar check compares new ones with."""
     progress: Progress
+    groups: Sequence[int] = ()
+    """For cross-validation: each training image's group of related images."""
 
     @property
     def all_digests(self) -> list[str]:

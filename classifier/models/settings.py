@@ -163,6 +163,10 @@ class Settings(Group):
         return True
 
     @property
+    def cross_validates(self) -> bool:
+        return False
+
+    @property
     def planned_epochs(self) -> int:
         return self.epochs
 

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from classifier.core.threads import Progress
 from classifier.data.layout.names import SPLITS, Split
+from classifier.data.store import folds
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.models.learner import TrainingData
 from classifier.models.settings import Settings
 from classifier.runs.records import Example, Examples
 from classifier.runs.run import Run
+from classifier.runs.scores import FEW_IMAGES
 
 _REFERENCE_IMAGES = 3000
 
@@ -22,20 +24,36 @@ _REFERENCE_IMAGES = 3000
 def choose_examples(dataset: Dataset, settings: Settings) -> Examples:
     snapshot = dataset.snapshot
     label_of = {name: number for number, name in enumerate(snapshot.classes)}
-    training = _share_of_each_class(snapshot.by_split["train"], settings)
-    trained = {image.picture for image in training}
+    chosen = {split: snapshot.by_split[split] for split in SPLITS}
+    chosen["train"] = _share_of_each_class(chosen["train"], settings)
+    trained = {image.picture for image in chosen["train"]}
     # Validation chooses the model, so a test image that copies one has leaked too.
     chose = {image.picture for image in snapshot.by_split["validation"]}
     seen = {"train": set[str](), "validation": trained, "test": trained | chose}
+    if groups := _groups_to_cross_validate(dataset, settings):
+        chosen["train"] = chosen["validation"] = chosen["train"] + chosen["validation"]
+        seen["validation"] = set()  # Copies share a fold.
     return Examples(
+        groups=groups,
         splits={
             split: [
                 Example(i.path, i.digest, label_of[i.label or ""], i.picture in seen[split])
-                for i in (training if split == "train" else snapshot.by_split[split])
+                for i in chosen[split]
             ]
             for split in SPLITS
-        }
+        },
     )
+
+
+def _groups_to_cross_validate(dataset: Dataset, settings: Settings) -> list[int]:
+    """Empty if the dataset's own split is to be used."""
+    if not settings.cross_validates:
+        return []
+    validation = dataset.images("validation")
+    # A validation folder that came with the images may be harder on purpose.
+    if sum(image.source_split == "validation" for image in validation) >= FEW_IMAGES:
+        return []
+    return folds.groups_of(dataset.images("train") + validation)
 
 
 def training_data(run: Run, progress: Progress) -> TrainingData:
@@ -47,6 +65,7 @@ def training_data(run: Run, progress: Progress) -> TrainingData:
         len(run.classes),
         reference_examples(run),
         progress,
+        run.examples.groups,
     )
 
 
@@ -86,11 +105,15 @@ def sample_of_every_class(labels: NDArray[np.int32], most: int) -> NDArray[np.in
 
 
 def images_to_try(run: Run, dataset: Dataset) -> dict[Split | None, list[ImageRecord]]:
-    """Images that the run didn't learn from, with its labels, and the classes mixed."""
+    """Images with the run's labels, the classes mixed. Those that it didn't learn from come first.
+
+    A cross-validated run has learnt from its validation images, so they count as training.
+    """
     by_digest = dataset.snapshot.by_digest
     pools: dict[Split | None, list[ImageRecord]] = {None: dataset.images(None)}
     for split in ("test", "validation"):
-        pools[split] = [
+        shown_as: Split = "train" if split == "validation" and run.examples.groups else split
+        pools[shown_as] = [
             replace(by_digest[example.digest], path=example.path, label=run.classes[example.label])
             for example in sorted(run.examples.splits[split], key=lambda example: example.digest)
             if example.digest in by_digest

@@ -1,7 +1,7 @@
 """What a run's folder stores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -49,20 +49,27 @@ class Examples(Document):
     """Exactly the images and labels that the run uses, whatever happens to the dataset later."""
 
     splits: dict[Split, list[Example]]
+    groups: list[int] = Field(default_factory=list)
+    """In a cross-validated run, each training image's group of related images. Such a run's
+    validation images are its training images."""
 
     @property
     def all(self) -> list[Example]:
-        return [example for split in SPLITS for example in self.splits[split]]
+        splits = ("train", "test") if self.groups else SPLITS
+        return [example for split in splits for example in self.splits[split]]
 
     def scores(
         self, classes: list[str], probabilities: Mapping[str, Floats], threshold: float
     ) -> dict[Split, Score]:
         """For each split that has probabilities."""
-        return {
+        scores = {
             split: score_of(listed, classes, probabilities[split], threshold)
             for split, listed in self.splits.items()
             if split in probabilities
         }
+        if self.groups:
+            scores["validation"] = replace(scores["validation"], is_cross_validated=True)
+        return scores
 
 
 def score_of(

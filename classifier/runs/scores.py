@@ -12,10 +12,16 @@ from classifier.core.text import count, percent
 from classifier.data.layout.names import some_of
 
 DEFAULT_THRESHOLD = 0.5
+FEW_IMAGES = 50
+CROSS_VALIDATION = (
+    "The dataset is small, so the model learnt from all its training and validation images. The "
+    "score comes from repeated cross-validation: each image was classified by a model trained in "
+    "the same way, but without that image and its look-alikes."
+)
 
 _Z = 1.959964  # For 95%.
 _UNEVEN_RATIO = 2
-_FEW_IMAGES, _FEW_OF_A_CLASS = 50, 5
+_FEW_OF_A_CLASS = 5
 _WIDE_INTERVAL = 0.25
 
 
@@ -56,6 +62,7 @@ class Score:
     """Images that copy one that the model was made with."""
     leaked_right: int = 0
     threshold: float = DEFAULT_THRESHOLD
+    is_cross_validated: bool = False
 
     @classmethod
     def of(
@@ -154,13 +161,16 @@ class Score:
         mostly_new = 2 * self.leaked < self.total
         return mostly_new and all(c.kind in ("leaked", "threshold") for c in self.caveats)
 
+    def title(self, split: str) -> str:
+        return "cross-validation" if self.is_cross_validated else split
+
     def brief(self, images_title: str = "") -> str:
         """As in "61.0% balanced on validation (few images)"."""
         words = [percent(self.headline)]
         if self.is_uneven:
             words.append("balanced")
         if images_title:
-            words.append(f"on {images_title}")
+            words.append(f"on {self.title(images_title)}")
         if caveats := self.caveats:
             words.append(f"({', '.join(caveat.brief for caveat in caveats)})")
         return " ".join(words)
@@ -171,6 +181,7 @@ class Score:
             "baseline": self.baseline,
             "interval": list(self.interval),
             "balanced_interval": list(self.balanced_interval),
+            "cross_validated": self.is_cross_validated,
             "warnings": self.warnings,
         }
 
@@ -181,7 +192,7 @@ class Score:
     def _few_images(self) -> Caveat | None:
         low, high = self.headline_interval
         fewest = min(images for _, images in self._present)
-        if self.total < _FEW_IMAGES:
+        if self.total < FEW_IMAGES:
             amount = brief = f"only {count(self.total, 'image')}"
         elif self.is_uneven and (high - low > _WIDE_INTERVAL or fewest < _FEW_OF_A_CLASS):
             name = self.classes[self.images.index(fewest)]

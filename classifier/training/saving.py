@@ -59,6 +59,7 @@ def score(
         data.reference,
         outputs["validation"].embedding,
         [base.features for base in run.model.bases],
+        data.groups,
     ).write(files.familiar)
     threshold = run.info.threshold if run.is_damaged else run.threshold
     Manifest(

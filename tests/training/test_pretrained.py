@@ -84,7 +84,7 @@ def test_five_images_a_class_with_augmentation_a_hidden_layer_and_more_epochs(ba
     assert classifier.train(folder, "fast").test_accuracy >= 0.9
     run = classifier.train(folder, "fast", hidden_units=32, zoom=0.2, epochs=10)
     assert run.test_accuracy >= 0.9
-    assert {point.images for point in run.history.curve("train", whole=True)} == {12}
+    assert {point.images for point in run.history.curve("train", whole=True)} == {15}
     assert classifier.resume(run, 5).outcome.epochs == 15
 
 

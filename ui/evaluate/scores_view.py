@@ -28,6 +28,8 @@ def chosen_evaluation(run: Run) -> Evaluation:
     others = {key: dataset for key, dataset in datasets.items() if key != run.info.dataset_id}
     splits = {str(split): split for split in exams.own_splits(run)}
     titles = {split: _OWN_TITLES[split] for split in splits}
+    if run.scores["validation"].is_cross_validated:
+        titles["validation"] = "Cross-validation"
     titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}
     on = SCORED_ON.get() if SCORED_ON.get() in titles else next(iter(titles))
     session.menu(SCORED_ON, "Scored on", titles, on, label_visibility="collapsed")
@@ -54,7 +56,10 @@ def show(run: Run, result: Evaluation) -> None:
     score = result.score
     low, high = map(percent, score.headline_interval)
     with st.grid(4, min_column_width=150):
-        scores.metric(score, result.exam.title if result.exam.title in _OWN_TITLES else "")
+        scores.metric(
+            score,
+            result.exam.title if result.exam.title in (*_OWN_TITLES, "cross-validation") else "",
+        )
         st.metric(
             "95% confidence interval",
             f"{low} to {high}",

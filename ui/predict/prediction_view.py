@@ -58,7 +58,7 @@ def of_uploads(predictor: Predictor, run: Run | None, uploads: Sequence[Uploaded
 
 
 def of_dataset(predictor: Predictor, run: Run) -> None:
-    """With nothing uploaded, show the model at work on pictures that it didn't learn from."""
+    """With nothing uploaded, show the model at work on its dataset's pictures."""
     dataset = find_dataset(run.workspace, run.info.dataset_id)
     if not dataset:
         return

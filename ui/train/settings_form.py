@@ -17,7 +17,10 @@ from ui.train.draft import Draft
 from ui.train.state import TrainTab
 
 SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
-    "Base and head": (TrainTab.NETWORK, ("base", "hidden_units", "regularisation")),
+    "Base and head": (
+        TrainTab.NETWORK,
+        ("base", "hidden_units", "regularisation", "cross_validation"),
+    ),
     "Images": (TrainTab.NETWORK, ("image_size", "color", "resize")),
     "Head and output": (TrainTab.NETWORK, ("head", "head_dropout", "output")),
     "Learning": (None, ("class_weights", "training_share", "seed")),

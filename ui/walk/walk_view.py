@@ -74,7 +74,7 @@ def _uploaded(predictor: Predictor, uploads: Sequence[UploadedFile]) -> list[dic
 def _held_out(run: Run, dataset: Dataset) -> list[dict[str, str]]:
     """The classes take turns."""
     pools = images_to_try(run, dataset)
-    pool = pools["test"] or pools["validation"]
+    pool = pools["test"] or pools.get("validation") or pools["train"]
     by_class: dict[str | None, list[dict[str, str]]] = {name: [] for name in run.classes}
     for image in pool:
         address = f"api/runs/{run.id}/walk/examples/{image.digest}.png"

@@ -7,6 +7,8 @@ from classifier.models.pretrained.catalog import SPATIAL
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.recipe import Preset, epochs_for
 
+_SMALL_SET = 400
+
 
 def head_on(base: str, profile: Profile) -> PretrainedSettings:
     batch_size = 64 if profile.images >= 400 else 16
@@ -17,6 +19,7 @@ def head_on(base: str, profile: Profile) -> PretrainedSettings:
         learning_rate=3e-3,
         schedule="cosine",
         keep="last",
+        cross_validation=profile.images <= _SMALL_SET,
     )
 
 

@@ -26,6 +26,12 @@ class PretrainedSettings(Settings):
         0.0,
         1000.0,
     )
+    cross_validation: bool = setting(
+        False,
+        "Cross-validation",
+        "Learns from the validation images too, and scores each image with a head that never saw "
+        "it. It is not used with fine-tuning, or with a share of the images.",
+    )
     copies: int = setting(
         2,
         "Augmented copies",
@@ -56,6 +62,10 @@ class PretrainedSettings(Settings):
     @property
     def trains_on_tensorflow(self) -> bool:
         return bool(self.fine_tune_stages)
+
+    @property
+    def cross_validates(self) -> bool:
+        return self.cross_validation and not self.fine_tune_stages and self.training_share == 1
 
     @property
     def planned_epochs(self) -> int:

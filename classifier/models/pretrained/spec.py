@@ -16,6 +16,7 @@ from classifier.models.learner import Learner, Phase, TrainingData
 from classifier.models.model import Model, ModelFiles
 from classifier.models.pretrained.base_files import BaseFiles, missing
 from classifier.models.pretrained.catalog import CHOICES, Base
+from classifier.models.pretrained.cross_validation import CrossValidatedLearner
 from classifier.models.pretrained.features import Copy, feature_cache, features
 from classifier.models.pretrained.head import Head, Tuned
 from classifier.models.pretrained.head_learner import HeadLearner
@@ -129,7 +130,8 @@ class PretrainedSpec(ModelSpec):
             features(dataset, data.digests["train"], bases, self.input, data.progress, copy)
             for copy in self._copies()
         ]
-        return HeadLearner(self.settings, data, bases, data.by_split(plain), copies)
+        kind = CrossValidatedLearner if data.groups else HeadLearner
+        return kind(self.settings, data, bases, data.by_split(plain), copies)
 
     def _tuner(self, data: TrainingData, files: ModelFiles) -> Learner:
         from classifier.models.pretrained.fine_tuning import TuningLearner
