@@ -27,7 +27,9 @@ def head_scaling(features: Floats, labels: Labels, bases: Sequence[Base]) -> Sca
     factor = np.zeros(len(is_position), np.float32)
     what, where = features[:, ~is_position], features[:, is_position]
     of_what = Scaling.fit(what, widths, _LENGTH)
-    factor[~is_position] = of_what.factor
+    emphasis = np.array([base.emphasis for base in bases])
+    emphasis /= np.sqrt(np.mean(emphasis**2))
+    factor[~is_position] = of_what.factor * np.repeat(emphasis, widths)
     if is_position.any():
         of_where = Scaling.fit(where, [where.shape[1]], _LENGTH)
         if _separates_better(of_where(where), of_what(what), labels):
