@@ -1,7 +1,7 @@
 PYTHON ?= python3
 # The folder with the archives that docs/performance.md lists.
 DATA ?= ../shared/data
-BENCHMARKS ?= responsiveness live walk overhead scale training speedrun pretrained honesty labelling exporting serving classroom survey
+BENCHMARKS ?= responsiveness live walk overhead scale training speedrun pretrained best honesty labelling exporting serving classroom survey
 BIN := .venv/bin
 
 .PHONY: run test quick dev lock lint bench

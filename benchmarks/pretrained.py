@@ -21,7 +21,7 @@ from benchmarks.training import SEEDS, tutorial, unpacked
 from classifier.core.threads import map_in_threads
 from classifier.inference.predictor import Predictor
 from classifier.jobs.workers import ENVIRONMENT
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.catalog import USUAL_BASES
 
 _FOLDERS = {
     "monkeys": ("training/training", "validation/validation"),
@@ -119,7 +119,7 @@ def bench_training(data: Path, work: Path) -> None:
 
 def bench_bases(data: Path, work: Path) -> None:
     table = Table("Each base", "Base", "Validation error", "Held-out error", "Images a second")
-    for base in BASES:
+    for base in (each.name for each in USUAL_BASES):
         errors, speeds = [], []
         for name in PHOTO_SETS:
             with scratch() as home:
