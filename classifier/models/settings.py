@@ -88,12 +88,12 @@ class Settings(Group):
     learning_rate: float = setting(
         1e-3,
         "Learning rate",
-        "The size of each correction. Too low learns slowly; too high never settles.",
+        "The size of each learning step. Too low learns slowly, and too high never settles.",
         1e-6,
         10.0,
     )
     batch_size: int = setting(
-        32, "Batch size", "How many images, at most, go into each correction.", 1, 1024
+        32, "Batch size", "How many images the network sees for each learning step.", 1, 1024
     )
     schedule: Literal["constant", "cosine", "linear"] = setting(
         "constant", "Schedule", "Cosine and linear warm up to the learning rate, then fade to zero."

@@ -203,7 +203,7 @@ class Score:
         return Caveat(
             "few-images",
             brief,
-            f"The score rests on {amount}, so the true {self.measure} could be anywhere from "
+            f"The score is from {amount}, so the true {self.measure} could be anywhere from "
             f"{low:.0%} to {high:.0%}. More pictures would narrow that.",
         )
 
@@ -234,7 +234,7 @@ class Score:
         return Caveat(
             "unmeasured",
             f"{count(len(absent), 'class')} not scored",
-            f"The score says nothing about {some_of(absent)}, of which it has no images.",
+            f"The score says nothing about {some_of(absent)}, with no images in this set.",
         )
 
     def _leaked(self) -> Caveat | None:
@@ -250,8 +250,8 @@ class Score:
         return Caveat(
             "leaked",
             f"{self.leaked / self.total:.0%} leaked",
-            f"Of its {self.total:,} images, {self.leaked:,} are copies of ones that the model was "
-            f"made with.{without}",
+            f"Of its {self.total:,} images, {self.leaked:,} are copies of ones that trained or "
+            f"chose the model.{without}",
         )
 
     def _threshold(self) -> Caveat | None:

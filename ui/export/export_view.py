@@ -22,15 +22,17 @@ def project(run: Run | None) -> None:
             "A dataset with its edits and runs, in one file. Open it on another computer under "
             "Explore, Add a dataset."
         )
-        chosen = st.selectbox(
-            "Dataset",
-            datasets,
-            list(datasets).index(wanted) if wanted in datasets else 0,
-            lambda key: datasets[key].name,
-            key=f"project_of_{wanted}",
-            label_visibility="collapsed",
-        )
-        dataset = datasets[chosen]
+        dataset = datasets.get(wanted) or next(iter(datasets.values()))
+        if len(datasets) > 1:
+            chosen = st.selectbox(
+                "Dataset",
+                datasets,
+                list(datasets).index(dataset.id),
+                lambda key: datasets[key].name,
+                key=f"project_of_{wanted}",
+                label_visibility="collapsed",
+            )
+            dataset = datasets[chosen]
         downloads.button(
             "Download the project",
             dataset.name + project_file.SUFFIX,

@@ -162,7 +162,7 @@ def train_again_button(run: Run, dataset: Dataset) -> None:
 
 def _continue(run: Run, outcome: Outcome) -> None:
     notice = None
-    if dataset := find_dataset(run.workspace, run.info.dataset_id):
+    if dataset := _dataset_of(run):
         version = run.id, dataset.name, dataset.version
         notice = session.remembered("outdated", version, partial(outdated_notice, run, dataset))
         if notice:
@@ -185,6 +185,9 @@ def _next_steps(run: Run, outcome: Outcome) -> None:
             st.switch_page("pages/predict.py")
         if run.manifest and st.button("Evaluate", icon=":material/fact_check:"):
             st.switch_page("pages/evaluate.py")
+        is_homework = run.workspace.is_guest and (own := _dataset_of(run)) and own.about.handed_out
+        if run.manifest and is_homework and st.button("Hand it in", icon=":material/school:"):
+            st.switch_page("pages/class.py")
         if outcome.state != "diverged":
             with st.popover("Continue", icon=":material/fast_forward:"):
                 _continue(run, outcome)

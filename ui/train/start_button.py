@@ -68,10 +68,10 @@ def _cost(draft: Draft, model: ModelSpec) -> None:
     images = f"{used:,} of the {sum(sizes):,}" if used < sum(sizes) else f"{used:,}"
     seconds = expected_seconds(draft.dataset, model)
     megabytes = base_files.megabytes_to_download(draft.dataset.workspace, model.bases)
-    download = f", after a download of {megabytes} MB this once" if megabytes else ""
+    download = f", after a one-time download of {megabytes} MB" if megabytes else ""
     st.caption(
-        f"About **{duration(seconds)}** on {images} training images at {model.input.size} "
-        f"px{download}."
+        f"Takes about **{duration(seconds)}** for {images} training images of "
+        f"{model.input.size} px{download}."
     )
 
 

@@ -113,14 +113,14 @@ def _duplicates(images: Images, pictures: Sequence[Images]) -> Iterator[Finding]
 
     spared = set(augmented)
     for kind, noun, what, groups in (
-        ("duplicates", "exact duplicate", "The same file more than once", exact),
+        ("duplicates", "exact duplicate", "A second copy of a file", exact),
         ("near-duplicates", "near duplicate", "A resized, re-saved or turned copy", near),
     ):
         harmed = harmed_classes(images, [image for group in groups for image in group[1:]])
         spared |= harmed
         groups = [group for group in groups if group[0].label not in harmed]
         extra = [image for group in groups for image in group[1:]]
-        why = f"{what} adds time and weight, but little to learn from."
+        why = f"{what} slows training, and teaches it nothing new."
         yield Finding(kind, count(len(extra), noun), why, "Keep one of each.", groups, extra)
 
     groups = [group for group in repeats if group[0].label in spared]

@@ -30,8 +30,8 @@ _FEWEST_TO_JUDGE = 5
 _FLAWS = {
     "blank": "One flat colour shows nothing of its class.",
     "dark": "They are far darker than the rest of their class, and may show too little.",
-    "tiny": "Enlarged to the size of the rest of their class, they are only a smear.",
-    "oddly shaped": "Made square, they are badly stretched or lose most of the picture.",
+    "tiny": "They are far smaller than the rest of their class, and blur when enlarged.",
+    "oddly shaped": "To become square, they must be badly stretched or heavily cropped.",
     "blurred": "They are far less sharp than the rest of their class, so details may be lost.",
 }
 
@@ -123,7 +123,7 @@ def _class_sizes(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(
             "imbalance",
             f"'{largest}' has {most / fewest:.0f} times the training images of '{smallest}'",
-            "Training makes up for that, but fewer pictures still teach less.",
+            "Training makes up for that, but a class with few pictures is still learnt less well.",
             "Add images to the small class.",
             [snapshot.by_class[name][:3] for name in (smallest, largest)],
         )

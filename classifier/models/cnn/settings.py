@@ -97,7 +97,7 @@ class CnnSettings(Settings):
     optimizer: Literal["adam", "muon", "sgd", "rmsprop"] = setting(
         "adam",
         "Optimiser",
-        "The rule that turns mistakes into corrections. Adam is the usual one; Muon often "
+        "The rule that turns mistakes into learning steps. Adam is the usual one; Muon often "
         "needs fewer epochs; SGD (with momentum) needs a higher learning rate.",
     )
     weight_decay: float = setting(

@@ -22,7 +22,7 @@ class PretrainedSettings(Settings):
     regularisation: float = setting(
         3.0,
         "Regularisation",
-        "Keeps the head's weights small, against memorising. It fades as images are added.",
+        "Keeps the head's weights small, to reduce overfitting. It weakens with more images.",
         0.0,
         1000.0,
     )
