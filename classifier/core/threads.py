@@ -1,6 +1,8 @@
 """Share work among the cores, in order, reading only a little ahead so that memory stays flat."""
 
+import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -48,12 +50,25 @@ def map_in_processes(
 
     pool = ProcessPoolExecutor(
         _workers(),
-        timeout=30,  # An idle process ends, so none outlives a parent that was killed.
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl+C is the parent's to handle.
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
         env={"OPENBLAS_NUM_THREADS": "1"},
     )
     return _map_chunks(pool, work, _chunks(items, size, _PROCESS_CHUNK_ITEMS))
+
+
+def _follow_parent(parent_id: int) -> None:
+    """Leave Ctrl+C to the parent process, and end with it even if it is killed."""
+    import psutil
+
+    def wait() -> None:
+        try:
+            psutil.Process(parent_id).wait()
+        finally:
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _workers() -> int:
