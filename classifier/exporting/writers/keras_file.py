@@ -12,4 +12,5 @@ def write(model: Any, path: Path) -> None:
 
 def load(path: Path) -> Any:
     model = keras.models.load_model(path)
-    return lambda pixels: keras.tree.flatten(model.predict_on_batch(pixels))
+    # Eagerly, since tracing a large base takes longer than the check does.
+    return lambda pixels: keras.tree.flatten(model(pixels))

@@ -5,15 +5,15 @@ from typing import Any
 
 import onnxruntime
 import tensorflow as tf
-from tf2onnx.optimizer import IdentityOptimizer, TransposeOptimizer, optimize_graph
+from tf2onnx.optimizer import ConstFoldOptimizer, IdentityOptimizer, TransposeOptimizer
 from tf2onnx.tf_loader import tf_optimize
 from tf2onnx.tfonnx import process_tf_graph
 
 from classifier.exporting.writers.tfjs import freeze
 
 _OPSET = 17
-# The converter copies the graph for each optimiser, and ONNX Runtime has the others itself.
-_OPTIMISERS = {"optimize_transpose": TransposeOptimizer, "remove_identity": IdentityOptimizer}
+# ONNX Runtime has the others itself. Transposing would sort the graph for each unfolded constant.
+_OPTIMISERS = (ConstFoldOptimizer, IdentityOptimizer, TransposeOptimizer)
 
 
 def write(model: Any, path: Path) -> None:
@@ -28,10 +28,10 @@ def write(model: Any, path: Path) -> None:
             tensors_to_rename=names,
             opset=_OPSET,
         )
-    optimised = optimize_graph(converted, optimizers=_OPTIMISERS)
-    path.write_bytes(
-        optimised.make_model("An image classifier from CNN Workbench").SerializeToString()
-    )
+    for optimiser in _OPTIMISERS:
+        converted = optimiser().optimize(converted, iteration=0)
+    onnx_model = converted.make_model("An image classifier from CNN Workbench")
+    path.write_bytes(onnx_model.SerializeToString())
 
 
 def load(path: Path) -> Any:
