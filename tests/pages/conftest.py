@@ -5,6 +5,7 @@ import shutil
 import pytest
 from streamlit.components.v2 import manifest_scanner
 from streamlit.runtime.pages_manager import PagesManager
+from streamlit.runtime.scriptrunner import script_runner
 from streamlit.testing.v1 import AppTest, app_test
 from streamlit.testing.v1.util import patch_config_options
 
@@ -36,6 +37,8 @@ def visit(workspace, monkeypatch):
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     # Each session would search every installed package for components, which takes half a second.
     monkeypatch.setattr(manifest_scanner, "scan_component_manifests", lambda *_, **__: [])
+    # It would clear Keras's session after each draw. The app has none, but this process does.
+    monkeypatch.setattr(script_runner, "_clean_problem_modules", lambda: None)
     monkeypatch.setattr(Dispatcher, "advance", lambda self: None)
     lifespan.dispatcher.cache_clear()
 
