@@ -53,6 +53,7 @@ def poor(tmp_path_factory):
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.48])
+@pytest.mark.slow
 def test_figures_agree_with_scikit_learn_on_the_predictions(poor, workspace, threshold):
     folder, run = poor[0], copy_of(poor[1], workspace)
     run.set_threshold(threshold)

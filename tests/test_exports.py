@@ -154,6 +154,7 @@ def test_the_command_exports_once_and_a_repeat_starts_no_worker(
         ("joined", "keras"),
     ],
 )
+@pytest.mark.slow
 def test_an_example_program_predicts_what_the_app_does(
     name, format, trained, photos, tmp_path, request
 ):
@@ -173,6 +174,7 @@ def test_an_example_program_predicts_what_the_app_does(
 
 
 @pytest.mark.parametrize("resize", ["crop", "pad"])
+@pytest.mark.slow
 def test_calibration_a_sigmoid_grey_and_the_threshold_travel(resize, photos, tmp_path):
     dataset = classifier.load_dataset(write_shapes(tmp_path / "two", ("cross", "frame"), train=130))
     classifier.edit(dataset).rename_class("cross", 'a "猫" $info </script>')

@@ -82,6 +82,7 @@ def test_a_rare_class_is_found_by_default_and_in_the_export(rare, tmp_path):
     assert export_here(run, "keras", tmp_path / "export").check.largest_gap < 1e-4
 
 
+@pytest.mark.slow
 def test_a_run_that_ignores_a_rare_class_is_exposed_and_not_praised(rare):
     run = train_here(rare, "tiny", epochs=2, class_weights="equal")
     [printed] = json.loads(subprocess.check_output([*COMMAND, "runs", "--json"]))
