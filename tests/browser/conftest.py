@@ -27,12 +27,30 @@ WITHOUT_WEBGL = """for (const { prototype } of [HTMLCanvasElement, OffscreenCanv
 }"""
 
 
+@pytest.fixture(scope="session")
+def camera_flags(tmp_path_factory):
+    return fake_camera.flags(tmp_path_factory.mktemp("camera"))
+
+
 @pytest.fixture(scope="package")
-def browser(tmp_path_factory):
+def browser(camera_flags):
     if not harness.find_chromium():
         pytest.skip("Chromium is not on PATH; install it, or set CHROMIUM to its path")
-    with harness.chromium(*fake_camera.flags(tmp_path_factory.mktemp("camera"))) as browser:
+    with harness.chromium(*camera_flags) as browser:
         yield browser
+
+
+@pytest.fixture(scope="package")
+def desktop(browser, camera_flags, shared_server, tmp_path_factory):
+    """A 1280x720 browser with a profile, which caches Streamlit's compiled JavaScript."""
+    with browser.browser_type.launch_persistent_context(
+        tmp_path_factory.mktemp("profile"),
+        executable_path=harness.find_chromium(),
+        args=[*harness.QUIET_CHROMIUM, *camera_flags],
+        base_url=shared_server.url,
+        viewport={"width": 1280, "height": 720},
+    ) as context:
+        yield context
 
 
 @pytest.fixture(scope="package")
@@ -70,13 +88,14 @@ def server(shared_server, workspace):
 
 @pytest.fixture
 def screen():
-    return {"viewport": {"width": 1280, "height": 720}}
+    """Playwright's options for a device other than the desktop."""
+    return None
 
 
 @pytest.fixture
-def page(browser, server, screen):
+def page(browser, desktop, server, screen):
     """Fails the test if a script throws, or the page asks for anything beyond the server."""
-    page = browser.new_page(base_url=server.url, **screen)
+    page = browser.new_page(base_url=server.url, **screen) if screen else desktop.new_page()
     page.set_default_timeout(TIMEOUT)
     faults = []
     page.on("pageerror", faults.append)

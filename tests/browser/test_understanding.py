@@ -39,7 +39,7 @@ def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, sh
     expect(page.get_by_text("scored on different images or labels")).to_be_visible()
     expect(page.locator(".legend .traces")).to_have_count(2)
     open_tab(page, "Map")
-    expect(page.get_by_text("150 images, with those")).to_be_visible()
+    expect(page.get_by_text("These 150 images")).to_be_visible()
     page.get_by_label("A map of the images").press("ArrowRight")
     page.wait_for_function("document.querySelector('.ln-card img').naturalWidth == 64")
 
