@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from classifier.core.errors import DatasetChangedWarning, DatasetError, RunError
 from classifier.core.threads import Progress, no_progress
@@ -17,9 +17,10 @@ from classifier.data.lookup import PathLike
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
+from classifier.evaluation.metrics import Evaluation
 from classifier.exporting import exports
 from classifier.exporting.exports import Export
-from classifier.inference import exams, untrained
+from classifier.inference import scoring, untrained
 from classifier.inference.predictions import Prediction
 from classifier.inference.predictor import Predictor, predictor_named
 from classifier.jobs import budget, queue
@@ -34,9 +35,6 @@ from classifier.runs import projects
 from classifier.runs.examples import outdated_notice, training_data
 from classifier.runs.run import Run, open_run
 from classifier.runs.run import list_runs as _list_runs
-
-if TYPE_CHECKING:
-    from classifier.evaluation.metrics import Evaluation
 
 _POLL_SECONDS = 0.05
 
@@ -197,24 +195,22 @@ def evaluate(
     run: Run | str,
     data: Dataset | PathLike | None = None,
     *,
-    split: exams.OwnSplit | None = None,
+    split: scoring.OwnSplit | None = None,
     workspace: Workspace | None = None,
     progress: Progress = no_progress,
     **choices: Unpack[ChoiceArguments],
-) -> "Evaluation":
+) -> Evaluation:
     """Score a run on `data`; or else on its test images, or failing those on validation."""
-    from classifier.evaluation.metrics import Evaluation  # scikit-learn takes a second to load.
-
     run = _run(run, workspace)
     if data is None:
-        exam = exams.own_exam(run, split or exams.own_splits(run)[0])
+        scored = scoring.score_split(run, split or scoring.own_splits(run)[0])
     elif split:
         raise DatasetError("A split is one of the run's own. Give a split or data, not both.")
     else:
         if not isinstance(data, Dataset):
             data = lookup.test_set(data, Choices.of(**choices), run.workspace, progress)
-        exam = exams.further_exam(run, data, progress)
-    return Evaluation(exam, run.classes, run.threshold)
+        scored = scoring.score_dataset(run, data, progress)
+    return Evaluation(scored, run.classes, run.threshold)
 
 
 def export(

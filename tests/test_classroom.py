@@ -136,7 +136,7 @@ def test_a_handout_is_read_only_and_holds_no_test_image(test_images, tmp_path, w
     own = classifier.load_dataset(write_shapes(tmp_path / "shapes", test=test_images))
     held = own.images("test") or own.images("validation")
     handout = find_dataset(workspace.guest("a"), handouts.hand_out(own).id)
-    assert {i.digest for i in handouts.exam_for(workspace, handout.id).images("test")} == {
+    assert {i.digest for i in handouts.held_out_of(workspace, handout.id).images("test")} == {
         i.digest for i in held
     }
     assert not any(own.pack.read(image) in handout.pack.path.read_bytes() for image in held)

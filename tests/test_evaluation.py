@@ -84,7 +84,7 @@ def test_a_further_test_set_is_matched_by_name(trained, workspace, tmp_path):
     folder = write_shapes(tmp_path / "more", ("frame", "left"), train=6, test=0)
     (folder / "train" / "frame").rename(folder / "train" / "Frame")
     result = classifier.evaluate(run, folder)
-    assert (result.images, result.exam.left_out, result.confusion[2].sum()) == (6, 6, 6)
+    assert (result.images, result.scored.left_out, result.confusion[2].sum()) == (6, 6, 6)
     assert classifier.evaluate(run, folder / "train" / "Frame").per_class["frame"].images == 6
     with pytest.raises(DatasetError, match="none of the model's classes"):
         classifier.evaluate(run, write(tmp_path / "other", in_folders("a", "b")))
@@ -140,19 +140,19 @@ def test_advice_on_runs_made_to_show_each_fault(poor, trained, tmp_path):
     assert kinds(train_here(arrows, "tiny", epochs=12)) == ["healthy"]
 
 
-def test_compare_shows_only_differences_and_marks_another_exam(on_base, trained):
+def test_compare_shows_only_differences_and_marks_other_images(on_base, trained):
     small, large = on_base["mobilenet-v3-small"], on_base["mobilenet-v3-large"]
     assert comparison.differences([small, large]) == {
         "Base": [small.settings.base, large.settings.base]
     }
-    assert comparison.exam_letters([small, trained], "validation") == ["", ""]
+    assert comparison.image_set_letters([small, trained], "validation") == ["", ""]
 
 
-def test_a_relabelled_exam_gets_another_letter(trained, workspace):
+def test_a_relabelled_test_set_gets_another_letter(trained, workspace):
     run = copy_of(trained, workspace)
     classifier.edit(run.dataset()).relabel(run.dataset().images("test")[:1], "frame")
     later = queue.submit(run.dataset(), run.settings, "cnn")
-    assert comparison.exam_letters([run, later, run], "test") == ["A", "B", "A"]
+    assert comparison.image_set_letters([run, later, run], "test") == ["A", "B", "A"]
 
 
 def test_out_of_fold_scores_are_those_of_real_refits():

@@ -41,5 +41,5 @@ def test_a_class_of_one_scene_or_one_image_is_still_measured():
     rows = np.eye(3, dtype=np.float32)[[0] * 10 + [1] * 10 + [2]]
     names = ["a"] * 10 + ["b"] * 10 + ["c"]
     curve = measure(rows, names, names)
-    assert curve.is_hopeful
+    assert curve.is_optimistic
     assert [(each.name, round(each.missed, 6)) for each in curve.neediest] == [("c", 1)]

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from classifier.evaluation import threshold
 from classifier.evaluation.metrics import Evaluation
-from classifier.inference.exams import Exam
+from classifier.inference.scoring import ScoredImages
 from classifier.runs.records import Example
 
 DEFECTS = [0.005, 0.105, 0.305, *[0.905] * 197]
@@ -33,8 +33,8 @@ def test_the_fewest_false_alarms_within_a_limit(
     defect = np.float32(DEFECTS + GOOD)
     probabilities = np.column_stack([defect if c == "defect" else 1 - defect for c in classes])
     examples = [Example("", "", classes.index(name), False) for name in names]
-    exams = {"validation": Exam("validation", "", examples, probabilities, None)}
-    monkeypatch.setattr(threshold, "own_exam", lambda run, split: exams[split])
+    splits = {"validation": ScoredImages("validation", "", examples, probabilities, None)}
+    monkeypatch.setattr(threshold, "score_split", lambda run, split: splits[split])
     chosen = threshold.choose(SimpleNamespace(classes=classes), "defect", limit)
     assert (chosen.missed, chosen.false_alarms) == (missed, false_alarms)
     assert chosen.misses_at_most(limit) == (limit > 0)
@@ -48,7 +48,7 @@ def test_the_curves_are_scikit_learn_s_also_with_ties(positive):
     labels = (random.random(200) < second).astype(int)
     probabilities = np.column_stack([1 - second, second])
     examples = [Example("", "", label, False) for label in labels.tolist()]
-    result = Evaluation(Exam("test", "", examples, probabilities, None), ["a", "b"], 0.5)
+    result = Evaluation(ScoredImages("test", "", examples, probabilities, None), ["a", "b"], 0.5)
     curves, given = (
         result.curves_for("ab"[positive]),
         (labels == positive, probabilities[:, positive]),

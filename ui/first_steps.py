@@ -15,7 +15,7 @@ from ui.widgets.text import literal
 
 
 def use_sample(name: str = DEFAULT_SAMPLE) -> Dataset:
-    """A student gets the teacher's copy where there is one, since the rest of it is their exam."""
+    """A student gets the teacher's copy where there is one, since the rest of it is their test."""
     workspace = session.workspace()
     sample = handouts.in_place_of_sample(workspace, name)
     if not sample:

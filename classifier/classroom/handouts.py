@@ -1,6 +1,5 @@
 """Datasets that the whole class reads. Their test images stay with the teacher."""
 
-import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -37,8 +36,8 @@ def hand_out(dataset: Dataset) -> Dataset:
         if not handout.is_trainable:
             host.discard(handout.folder)
             raise DatasetError(f"'{dataset.name}' is too small to keep a test back. Add images.")
-        exam = [replace(image, source_split="test") for image in kept]
-        _copy(dataset, exam, plan, host.exams, origin=handout.id)
+        held_out = [replace(image, source_split="test") for image in kept]
+        _copy(dataset, held_out, plan, host.held_out, origin=handout.id)
         return handout
 
 
@@ -56,9 +55,9 @@ def linked_dataset(workspace: Workspace, handout_id: str) -> Dataset | None:
 
 def in_place_of_sample(workspace: Workspace, sample: str) -> Dataset | None:
     """The handout whose test images this sample would give away to a guest, if there is one."""
-    for exam in list_datasets(workspace.exams) if workspace.is_guest else []:
-        if not _sample_digests(sample).isdisjoint(exam.snapshot.by_digest):
-            return find_dataset(workspace, exam.about.origin or "")
+    for held_out in list_datasets(workspace.held_out) if workspace.is_guest else []:
+        if not _sample_digests(sample).isdisjoint(held_out.snapshot.by_digest):
+            return find_dataset(workspace, held_out.about.origin or "")
     return None
 
 
@@ -68,26 +67,27 @@ def _sample_digests(sample: str) -> frozenset[str]:
         return frozenset(digest_of(file.read()) for file in source.files)
 
 
-def exam_for(workspace: Workspace, handout_id: str) -> Dataset | None:
-    exams = list_datasets(workspace.exams)
-    return next(
-        (Dataset(e.folder, workspace.host) for e in exams if e.about.origin == handout_id), None
-    )
+def held_out_of(workspace: Workspace, handout_id: str) -> Dataset | None:
+    """A handout's test images."""
+    for held_out in list_datasets(workspace.held_out):
+        if held_out.about.origin == handout_id:
+            return Dataset(held_out.folder, workspace.host)
+    return None
 
 
 def take_back(host: Workspace, handout_id: str) -> None:
     """Runs that were trained on it still predict."""
-    for dataset in (find_dataset(host.handouts, handout_id), exam_for(host, handout_id)):
+    for dataset in (find_dataset(host.handouts, handout_id), held_out_of(host, handout_id)):
         if dataset:
             host.discard(dataset.folder)
 
 
 def _copy(
-    dataset: Dataset, images: list[ImageRecord], plan: SplitPlan, shelf: Workspace, origin: str
+    dataset: Dataset, images: list[ImageRecord], plan: SplitPlan, place: Workspace, origin: str
 ) -> Dataset:
-    folder, copied = shelf.new_scratch(), []
-    try:
-        with Pack(folder, shelf).path.open("wb") as pack:
+    copied = []
+    with place.scratch() as folder:
+        with Pack(folder, place).path.open("wb") as pack:
             for number, image in enumerate(images):
                 copied.append(replace(image, id=number, offset=pack.tell()))
                 pack.write(dataset.pack.read(image))
@@ -99,7 +99,5 @@ def _copy(
             handed_out=True,
         )
         return importing.publish(
-            shelf, folder, Contents(images=splits.assign(copied, plan), plan=plan), about
+            place, folder, Contents(images=splits.assign(copied, plan), plan=plan), about
         )
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)

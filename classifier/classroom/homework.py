@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from classifier.classroom.handouts import exam_for
+from classifier.classroom.handouts import held_out_of
 from classifier.core.errors import DatasetError
 from classifier.core.storage import Document
 from classifier.core.workspace import Workspace
@@ -50,6 +50,6 @@ def set_rules(host: Workspace, handout_id: str, rules: Rules) -> None:
 
 def folder_of(workspace: Workspace, handout_id: str) -> Path:
     """Homework is kept with the test images: no guest can read it, and it is deleted with them."""
-    if exam := exam_for(workspace, handout_id):
-        return exam.folder
+    if held_out := held_out_of(workspace, handout_id):
+        return held_out.folder
     raise DatasetError("That dataset is no longer handed out. Hand it out again first.")

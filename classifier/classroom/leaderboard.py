@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from classifier.classroom import homework
-from classifier.classroom.handouts import exam_for
+from classifier.classroom.handouts import held_out_of
 from classifier.classroom.room import tag_of
 from classifier.core.errors import DatasetError, RunError, StorageError
 from classifier.core.spreadsheet import Cell, to_csv
@@ -18,8 +18,8 @@ from classifier.core.text import percent
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace, unique_name
 from classifier.data.layout.names import Split
-from classifier.inference.exams import further_exam
 from classifier.inference.predictor import saved_model
+from classifier.inference.scoring import score_dataset
 from classifier.runs.records import score_of
 from classifier.runs.run import Run
 from classifier.runs.scores import Score
@@ -93,12 +93,12 @@ def baseline_of(workspace: Workspace, handout_id: str) -> Submission | None:
 
 def _scored(run: Run, handout_id: str, student: str, tries: int, progress: Progress) -> Submission:
     saved_model(run)
-    if not (held := exam_for(run.workspace, handout_id)):
+    if not (held := held_out_of(run.workspace, handout_id)):
         raise RunError("Only a run on a dataset that the teacher handed out can be submitted.")
-    exam = further_exam(run, held, progress)
-    test = score_of(exam.examples, run.classes, exam.probabilities, run.threshold)
-    if exam.left_out:  # Images of classes that the model lacks count against it.
-        classes, images = [*test.classes, "other classes"], [*test.images, exam.left_out]
+    scored = score_dataset(run, held, progress)
+    test = score_of(scored.examples, run.classes, scored.probabilities, run.threshold)
+    if scored.left_out:  # Images of classes that the model lacks count against it.
+        classes, images = [*test.classes, "other classes"], [*test.images, scored.left_out]
         test = replace(test, classes=classes, images=images, right=[*test.right, 0])
     return Submission(
         student=student,

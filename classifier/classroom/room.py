@@ -76,8 +76,8 @@ class Room:
         self._renew(self.secrets.teacher)
         for guest in self.host.guests():
             self.remove(guest)
-        for shelf in (self.host.handouts, self.host.exams):
-            self.host.discard(shelf.root)
+        for place in (self.host.handouts, self.host.held_out):
+            self.host.discard(place.root)
 
     def _renew(self, teacher: str) -> Secrets:
         fresh = Secrets(code=new_code(), teacher=teacher, signing_key=secrets.token_hex(32))

@@ -6,7 +6,6 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import astuple
 
 from classifier import api
 from classifier.cli import dataset_commands
@@ -22,6 +21,7 @@ from classifier.data import lookup
 from classifier.data.readings.question import AmbiguousLayoutError
 from classifier.data.sources.opening import typed_path
 from classifier.data.store.dataset import Dataset
+from classifier.evaluation import advice, report
 from classifier.exporting.formats import FORMATS
 from classifier.exporting.unfamiliar import UnfamiliarCheck
 from classifier.exporting.web import library
@@ -130,7 +130,7 @@ def _predict(arguments: Namespace, progress: Progress) -> Output:
     rows = (
         [
             p.path,
-            _shown(p.confidence),
+            percent(p.confidence),
             p.label or f"error: {p.error}",
             "(unfamiliar)" if p.unfamiliar else "",
         ]
@@ -140,8 +140,6 @@ def _predict(arguments: Namespace, progress: Progress) -> Output:
 
 
 def _evaluate(arguments: Namespace, progress: Progress) -> Output:
-    from classifier.evaluation import advice, report
-
     run = api.load_run(arguments.run)
     if arguments.report:
         check_writable(arguments.report)
@@ -154,7 +152,10 @@ def _evaluate(arguments: Namespace, progress: Progress) -> Output:
     )
     if arguments.report:
         arguments.report.write_text(report.as_html(run, result), encoding="utf-8")
-    rows = [[name, *map(_shown, astuple(score))] for name, score in result.per_class.items()]
+    rows = [
+        [name, *map(percent, (score.precision, score.recall, score.f1)), score.images]
+        for name, score in result.per_class.items()
+    ]
     readings = [
         f"{each.reading} {each.remedy}".strip() for each in advice.read_curves(run, result.score)
     ]
@@ -226,9 +227,3 @@ def _runs(arguments: Namespace, progress: Progress) -> Output:
         briefs = (scores[s].brief() if s in scores else "-" for s in ("validation", "test"))
         rows.append([run.id, run.name, summary["state"], str(summary["epochs"] or "-"), *briefs])
     return summaries, table(rows)
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, float):
-        return f"{value:.1%}"
-    return "-" if value is None else value

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
@@ -84,7 +84,7 @@ class Workspace:
         return Workspace(self.classroom / "handouts")
 
     @property
-    def exams(self) -> "Workspace":
+    def held_out(self) -> "Workspace":
         """Holds the handouts' test images, which no guest can read."""
         return Workspace(self.classroom / "exams")
 
@@ -113,19 +113,26 @@ class Workspace:
         folder.mkdir()
         return folder
 
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """As `new_scratch`. The folder is deleted afterwards, unless it was published."""
+        folder = self.new_scratch()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
     def publish(self, scratch: Path, parent: Path) -> Path:
         """Move a finished folder into place under a new id. Names never pick a path."""
         return retry_on_windows(lambda: scratch.rename(parent / secrets.token_hex(4)))
 
     def discard(self, folder: Path) -> None:
         """Delete a folder so that nobody sees it half gone."""
-        bin_folder = self.new_scratch()
-        try:
-            with suppress(FileNotFoundError):
-                retry_on_windows(lambda: folder.rename(bin_folder / folder.name))
-        except PermissionError:  # Windows won't move a folder that holds an open file.
-            _delete_in_place(folder)
-        shutil.rmtree(bin_folder, ignore_errors=True)
+        with self.scratch() as trash, suppress(FileNotFoundError):
+            try:
+                retry_on_windows(lambda: folder.rename(trash / folder.name))
+            except PermissionError:  # Windows won't move a folder that holds an open file.
+                _delete_in_place(folder)
 
     def _folder(self, name: str) -> Path:
         folder = self.root / name

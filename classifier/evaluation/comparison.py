@@ -57,32 +57,34 @@ def differences(runs: Sequence[Run]) -> dict[str, list[Any]]:
     return {title: values for title, values in table.items() if len(set(values)) > 1}
 
 
-def exam_letters(runs: Sequence[Run], split: Split) -> list[str]:
+def image_set_letters(runs: Sequence[Run], split: Split) -> list[str]:
     """Runs with the same letter were scored on the same images, with the same labels.
 
     Where all were, none gets a letter. Nor does a run that has no such images.
     """
-    exams = [
+    image_sets = [
         frozenset((e.digest, run.classes[e.label]) for e in run.examples.splits[split])
         for run in runs
     ]
-    distinct = list(dict.fromkeys(filter(None, exams)))
-    return [
-        chr(ord("A") + distinct.index(exam)) if exam and len(distinct) > 1 else "" for exam in exams
-    ]
+    distinct = list(dict.fromkeys(filter(None, image_sets)))
+    if len(distinct) < 2:
+        return [""] * len(runs)
+    return [chr(ord("A") + distinct.index(images)) if images else "" for images in image_sets]
 
 
 def verdict(runs: Sequence[Run]) -> Verdict | None:
     """By validation, which is what models are chosen on. None if the runs can't be compared."""
-    if len(runs) < 2 or any(exam_letters(runs, "validation")):
+    if len(runs) < 2 or any(image_set_letters(runs, "validation")):
         return None
     scores = {run.id: run.scores["validation"] for run in runs}
     best, *others = sorted(runs, key=lambda run: -scores[run.id].headline)
-    labels, best_right = _marks(best)
+    labels, best_right = _labels_and_hits(best)
     weights = np.ones(len(labels))
     if scores[best.id].is_uneven:
         weights /= np.bincount(labels)[labels]
-    level = [run for run in others if not is_clear_lead(best_right, _marks(run)[1], weights)]
+    level = [
+        run for run in others if not is_clear_lead(best_right, _labels_and_hits(run)[1], weights)
+    ]
     if not level:
         lead = 100 * (scores[best.id].headline - scores[others[0].id].headline)
         return Verdict(
@@ -115,7 +117,7 @@ def is_clear_lead(
     return bool(gains.sum() - np.abs(gains).mean() > _Z * np.linalg.norm(gains))
 
 
-def _marks(run: Run) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+def _labels_and_hits(run: Run) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Each validation image's label, and whether it was recognised, in one order for all runs."""
     examples = run.examples.splits["validation"]
     labels = np.array([example.label for example in examples])

@@ -6,7 +6,7 @@ import numpy as np
 
 from classifier.core.arrays import Floats
 from classifier.core.threads import Progress
-from classifier.inference.exams import outputs_for
+from classifier.inference.scoring import outputs_for
 from classifier.models.scaling import Scaling
 from classifier.runs.records import Example
 from classifier.runs.run import Run

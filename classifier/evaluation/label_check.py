@@ -7,9 +7,8 @@ import numpy as np
 
 from classifier.core.images import InputSpec
 from classifier.core.threads import Progress
-from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
-from classifier.inference.exams import outputs_for
+from classifier.inference.scoring import outputs_for
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import SPATIAL
 from classifier.models.pretrained.features import feature_cache, features
@@ -32,41 +31,41 @@ class Suspect:
     """By how much that class beats the label. Above 0, the label lost."""
 
 
-class Judge(NamedTuple):
+class FeatureSource(NamedTuple):
     """Pretrained bases, whose features have never seen the dataset's labels."""
 
     bases: list[BaseFiles]
     input: InputSpec
 
 
-def bases_for(run: Run) -> Judge:
+def bases_for(run: Run) -> FeatureSource:
     """The run's own bases, or for an own CNN the usual one."""
     bases = run.model.bases or (SPATIAL,)
     spec = replace(run.model.input, size=max(base.input_side for base in bases), color="rgb")
-    return Judge([BaseFiles(run.workspace, base) for base in bases], spec)
+    return FeatureSource([BaseFiles(run.workspace, base) for base in bases], spec)
 
 
-def judge_of(run: Run) -> Judge | None:
+def bases_at_hand(run: Run) -> FeatureSource | None:
     """None if there is no base at hand, so that the run's own features have to serve."""
-    dataset, judge = run.dataset(), bases_for(run)
+    dataset, source = run.dataset(), bases_for(run)
     digests = [image.digest for image in dataset.snapshot.images if image.label]
     is_at_hand = all(
         files.is_ready
-        and len(feature_cache(dataset, files, judge.input).lacks(digests)) <= _MOST_NEW_FEATURES
-        for files in judge.bases
+        and len(feature_cache(dataset, files, source.input).lacks(digests)) <= _MOST_NEW_FEATURES
+        for files in source.bases
     )
-    return judge if is_at_hand else None
+    return source if is_at_hand else None
 
 
 def rank_labels(run: Run, progress: Progress) -> list[Suspect]:
     """Every labelled image of the run's dataset as it is now, the most doubtful first."""
-    dataset: Dataset = run.dataset()
+    dataset = run.dataset()
     dataset.check_trainable()
     images = [image for image in dataset.snapshot.images if image.label]
     digests, classes = [image.digest for image in images], dataset.classes
-    if judge := judge_of(run):
-        rows = features(dataset, digests, judge.bases, judge.input, progress)
-        widths = [files.base.features for files in judge.bases]
+    if source := bases_at_hand(run):
+        rows = features(dataset, digests, source.bases, source.input, progress)
+        widths = [files.base.features for files in source.bases]
     else:
         rows = outputs_for(run, dataset, digests, progress).embedding
         widths = [rows.shape[1]]

@@ -61,7 +61,7 @@ class LearningCurve:
     """From half of the training images to all of them."""
     classes: list[ClassNeed]
     """The most often missed first."""
-    is_hopeful: bool
+    is_optimistic: bool
     """Some class has so few scenes that its look-alikes had to be divided."""
 
     @property
@@ -115,7 +115,7 @@ def measure(
 ) -> LearningCurve:
     """Each row has its class's name, and a name that it shares with its look-alikes."""
     classes, labels, sizes = np.unique(names, return_inverse=True, return_counts=True)
-    groups, is_hopeful = _groups(np.unique(scenes, return_inverse=True)[1], labels)
+    groups, is_optimistic = _groups(np.unique(scenes, return_inverse=True)[1], labels)
     # The smallest share leaves a typical class at least one image.
     shares = [share for share in _SHARES if share * np.median(sizes) >= 1 or share >= 1 / 2]
     repeats = min(max(round(_SCORED_IMAGES / len(rows)), 1), _MOST_REPEATS)
@@ -142,7 +142,7 @@ def measure(
         scores=[_balanced_mean(each, labels, groups, lowest=0) for each in right],
         gain=_balanced_mean(right[-1] - right[-2], labels, groups, lowest=-1),
         classes=sorted(needs, key=lambda need: -need.missed),
-        is_hopeful=is_hopeful,
+        is_optimistic=is_optimistic,
     )
 
 

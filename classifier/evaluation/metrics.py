@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classifier.core.text import count, percent
-from classifier.inference.exams import Exam
+from classifier.inference.scoring import ScoredImages
 from classifier.runs.examples import labels_of
 from classifier.runs.records import score_of
 from classifier.runs.scores import decide
@@ -45,12 +45,12 @@ class Curves(NamedTuple):
 
 
 class Evaluation:
-    def __init__(self, exam: Exam, classes: list[str], threshold: float) -> None:
-        self.exam, self.classes, self.threshold = exam, classes, threshold
-        self._labels = labels_of(exam.examples)
-        self._chosen = decide(exam.probabilities, threshold)
+    def __init__(self, scored: ScoredImages, classes: list[str], threshold: float) -> None:
+        self.scored, self.classes, self.threshold = scored, classes, threshold
+        self._labels = labels_of(scored.examples)
+        self._chosen = decide(scored.probabilities, threshold)
         self._right = self._chosen == self._labels
-        self.score = score = score_of(exam.examples, classes, exam.probabilities, threshold)
+        self.score = score = score_of(scored.examples, classes, scored.probabilities, threshold)
         self.images, self.leaked, self.warnings = score.total, score.leaked, score.warnings
         self.accuracy, self.balanced_accuracy = score.accuracy, score.balanced_accuracy
         self.interval, self.baseline = score.interval, score.baseline
@@ -79,8 +79,8 @@ class Evaluation:
     @property
     def calibration_error(self) -> float:
         """The mean gap between confidence and being right, over bins of confidence."""
-        confidence = self.exam.probabilities.max(axis=1)
-        right = self.exam.probabilities.argmax(axis=1) == self._labels
+        confidence = self.scored.probabilities.max(axis=1)
+        right = self.scored.probabilities.argmax(axis=1) == self._labels
         bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
         return float(np.abs(np.bincount(bins, right - confidence)).sum() / self.images)
 
@@ -94,7 +94,7 @@ class Evaluation:
     def curves_for(self, positive: str) -> Curves:
         """As scikit-learn computes them, which takes a second to import."""
         number = self.classes.index(positive)
-        _, levels = np.unique(-self.exam.probabilities[:, number], return_inverse=True)
+        _, levels = np.unique(-self.scored.probabilities[:, number], return_inverse=True)
         # Each distinct probability is a threshold, from the highest down.
         named = np.bincount(levels).cumsum()
         hits = np.bincount(levels, self._labels == number).cumsum()
@@ -127,17 +127,17 @@ class Evaluation:
                 "The classes are uneven, so read the balanced accuracy: "
                 f"{percent(score.headline)}, and with 95% confidence between {low} and {high}. "
                 "Guessing would score "
-                f"{percent(score.headline_baseline)}. It got {plain} ({self.exam.title}), where "
+                f"{percent(score.headline_baseline)}. It got {plain} ({self.scored.title}), where "
                 f"always naming the largest class would get {percent(score.baseline)}."
             )
         else:
             first = (
-                f"{plain} ({self.exam.title}), and with 95% confidence between {low} and {high}. "
+                f"{plain} ({self.scored.title}), and with 95% confidence between {low} and {high}. "
                 f"Always naming the largest class would score {percent(score.baseline)}."
             )
-        sentences = [first, self.exam.meaning]
-        if self.exam.left_out:
-            others = count(self.exam.left_out, "image")
+        sentences = [first, self.scored.meaning]
+        if self.scored.left_out:
+            others = count(self.scored.left_out, "image")
             sentences.append(f"Left out: {others} of classes that the model doesn't have.")
         return sentences
 
@@ -149,13 +149,13 @@ class Evaluation:
             "average_precision": self.curves.average_precision,
         }
         return {
-            "on": self.exam.title,
+            "on": self.scored.title,
             "images": self.images,
             "accuracy": self.accuracy,
             **self.score.summary(),
             "calibration_error": self.calibration_error,
             "leaked": self.leaked,
-            "left_out": self.exam.left_out,
+            "left_out": self.scored.left_out,
             "classes": self.classes,
             "per_class": {name: asdict(score) for name, score in self.per_class.items()},
             "confusion": self.confusion.tolist(),
@@ -166,11 +166,11 @@ class Evaluation:
     def _answers(self, wanted: NDArray[np.bool_]) -> list[Answer]:
         answers = (
             Answer(
-                self.exam.examples[row].path,
-                self.exam.examples[row].digest,
+                self.scored.examples[row].path,
+                self.scored.examples[row].digest,
                 self.classes[self._labels[row]],
                 self.classes[self._chosen[row]],
-                float(self.exam.probabilities[row, self._chosen[row]]),
+                float(self.scored.probabilities[row, self._chosen[row]]),
             )
             for row in np.flatnonzero(wanted)
         )

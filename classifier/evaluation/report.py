@@ -55,7 +55,7 @@ def as_html(run: Run, result: Evaluation) -> str:
 def _further_measures(run: Run, result: Evaluation) -> list[tuple[str, str]]:
     rows = [("Calibration error", f"{100 * result.calibration_error:.1f} points")]
     if curves := result.curves:
-        trade_off = TradeOff.at(result.threshold, result.exam, run.classes, likely_positive(run))
+        trade_off = TradeOff.at(result.threshold, result.scored, run.classes, likely_positive(run))
         rows.append(("At its threshold", trade_off.sentence))
         rows.append(("Area under the ROC curve", f"{curves.roc_auc:.3f}"))
         rows.append(("Average precision", f"{curves.average_precision:.3f}"))
@@ -63,7 +63,7 @@ def _further_measures(run: Run, result: Evaluation) -> list[tuple[str, str]]:
 
 
 def _mistake(result: Evaluation, answer: Answer) -> Html:
-    dataset, picture = result.exam.dataset, Html()
+    dataset, picture = result.scored.dataset, Html()
     if dataset and (image := dataset.snapshot.by_digest.get(answer.digest)):
         content = images.thumbnail(dataset.pack.picture(image))
         picture = markup.picture(content, answer.path, image.width)

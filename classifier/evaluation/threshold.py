@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from classifier.core.text import count
-from classifier.inference.exams import Exam, own_exam
+from classifier.inference.scoring import ScoredImages, score_split
 from classifier.runs.examples import labels_of
 from classifier.runs.run import Run
 from classifier.runs.scores import DEFAULT_THRESHOLD, decide, wilson_interval
@@ -26,8 +26,10 @@ class TradeOff:
     false_alarms: int
 
     @classmethod
-    def at(cls, threshold: float, exam: Exam, classes: list[str], positive: str) -> "TradeOff":
-        return _trade_offs([threshold], exam, classes, positive)[0]
+    def at(
+        cls, threshold: float, scored: ScoredImages, classes: list[str], positive: str
+    ) -> "TradeOff":
+        return _trade_offs([threshold], scored, classes, positive)[0]
 
     def misses_at_most(self, in_100: float) -> bool:
         return 100 * self.missed <= in_100 * self.positives
@@ -63,7 +65,7 @@ def choose(run: Run, positive: str, misses_in_100: float) -> TradeOff:
 
     It is chosen on validation, so that the test images can still tell how well it holds.
     """
-    options = _trade_offs(THRESHOLDS, own_exam(run, "validation"), run.classes, positive)
+    options = _trade_offs(THRESHOLDS, score_split(run, "validation"), run.classes, positive)
 
     def cost(option: TradeOff) -> tuple[int, int, int]:
         excess = 0 if option.misses_at_most(misses_in_100) else option.missed
@@ -77,14 +79,14 @@ def choose(run: Run, positive: str, misses_in_100: float) -> TradeOff:
 
 
 def _trade_offs(
-    thresholds: list[float], exam: Exam, classes: list[str], positive: str
+    thresholds: list[float], scored: ScoredImages, classes: list[str], positive: str
 ) -> list[TradeOff]:
     number = classes.index(positive)
-    is_positive = labels_of(exam.examples) == number
+    is_positive = labels_of(scored.examples) == number
     sizes = int(is_positive.sum()), int((~is_positive).sum())
 
     def at(threshold: float) -> TradeOff:
-        alarms = decide(exam.probabilities, threshold) == number
+        alarms = decide(scored.probabilities, threshold) == number
         mistakes = int((is_positive & ~alarms).sum()), int((~is_positive & alarms).sum())
         return TradeOff(threshold, positive, classes[1 - number], *sizes, *mistakes)
 

@@ -29,7 +29,7 @@ class Cluster:
         self._reconnecting = threading.Lock()
 
     def slots(self) -> int:
-        """None while the scheduler is away. Pages ask too, so it is sought in the background."""
+        """Zero while the scheduler is away. It reconnects in a thread, since pages ask too."""
         if self._client.status == "closed" and self._reconnecting.acquire(blocking=False):
             threading.Thread(target=self._reconnect, daemon=True).start()
         return len(self._client.nthreads()) if self._client.status == "running" else 0

@@ -16,7 +16,7 @@ from classifier.models.cnn.settings import CnnSettings
 from classifier.models.kinds import design
 from classifier.models.settings import Settings
 from classifier.runs.names import describe, phrase
-from classifier.runs.run import Run, list_runs
+from classifier.runs.run import Run, runs_on
 
 Trials = dict[str, tuple[str, Settings]]
 """By the name of the run: a preset, and the settings to train with."""
@@ -100,9 +100,7 @@ def _on_split(settings: Settings) -> Settings:
 
 def latest(dataset: Dataset) -> list[Run]:
     """The last runs tried together on a dataset: the best validation first, then the quickest."""
-    runs = [
-        r for r in list_runs(dataset.workspace) if r.info.sweep and r.info.dataset_id == dataset.id
-    ]
+    runs = [run for run in runs_on(dataset) if run.info.sweep]
 
     def rank(run: Run) -> tuple[float, float]:
         score, outcome = run.scores.get("validation"), run.outcome

@@ -89,7 +89,7 @@ def server(shared_server, workspace):
 @pytest.fixture
 def screen():
     """Playwright's options for a device other than the desktop."""
-    return None
+    return
 
 
 @pytest.fixture

@@ -85,9 +85,9 @@ def test_a_lesson_from_handing_out_to_ending_with_students_kept_apart(visit, sha
     for path in ("overview", "close-up?step=1&channel=0", "heatmap?label=0"):
         address = f"/api/runs/{run.id}/walk/{path}"
         assert [page.request.post(address, **posted).status for page in (ann, ben)] == [200, 400]
-    [exam] = list_datasets(workspace.exams)
+    [held_out] = list_datasets(workspace.held_out)
     handout = classifier.load_dataset(run.info.dataset_id, workspace=home)
-    for dataset in (shapes, exam, handout):
+    for dataset in (shapes, held_out, handout):
         address = f"/api/datasets/{dataset.id}/{shapes.images('test')[0].digest}.jpg"
         assert ben.request.get(address).status == 404
     ben.goto(anns_page)

@@ -10,7 +10,7 @@ import streamlit as st
 from classifier.core import markup
 from classifier.core.text import duration, setting_text
 from classifier.data.layout.names import Split
-from classifier.evaluation.comparison import Verdict, differences, exam_letters, verdict
+from classifier.evaluation.comparison import Verdict, differences, image_set_letters, verdict
 from classifier.runs.run import Run
 from ui import session
 from ui.evaluate.state import compare_runs, compared_runs
@@ -86,7 +86,7 @@ def show_verdict(found: Verdict) -> None:
 def _table(runs: Sequence[Run]) -> None:
     rows, is_unfair = [], False
     for split in _SCORED_SPLITS:
-        letters = exam_letters(runs, split)
+        letters = image_set_letters(runs, split)
         is_unfair |= any(letters)
         scores = (run.scores[split].brief() if split in run.scores else "-" for run in runs)
         marked = (

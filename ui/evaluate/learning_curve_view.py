@@ -43,7 +43,7 @@ def show(run: Run) -> None:
     with st.container():
         curve = session.remembered("learning_curve", (run.id, run.dataset().version), measure)
     st.subheader(curve.answer, anchor=False)
-    if curve.is_hopeful:
+    if curve.is_optimistic:
         st.warning(
             "One class comes from only one or two recordings or scenes, so these scores are too "
             "high. Pictures of other scenes would help, whatever the curve says.",

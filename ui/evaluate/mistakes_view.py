@@ -24,7 +24,7 @@ _PAGE_SIZE = 16
 
 
 def show(run: Run, result: Evaluation) -> None:
-    key = f"confusion_{run.id}_{hash(result.exam.title)}"
+    key = f"confusion_{run.id}_{hash(result.scored.title)}"
     chosen = picker.clicked(key)
     matrix, pictures = st.columns(2, gap="medium")
     with matrix:
@@ -52,7 +52,7 @@ def show(run: Run, result: Evaluation) -> None:
             shown = paging.page_of(answers, _PAGE_SIZE, key=f"{key}_{chosen}")
         if chosen:
             scrolling.reveal("cell_pictures", (key, chosen))
-        if not (dataset := result.exam.dataset):
+        if not (dataset := result.scored.dataset):
             rows = ((answer.path, answer.label, answer.predicted) for answer in shown)
             st.html(markup.table(("File", "Label", "Predicted"), rows))
             return
@@ -89,7 +89,7 @@ def wrong_labels(run: Run) -> None:
     smallest = min(len(dataset.snapshot.by_class[name]) for name in dataset.classes)
     if smallest < label_check.MIN_CLASS_SIZE:
         st.caption(f"Classes of fewer than {label_check.MIN_CLASS_SIZE} images are not checked.")
-    if not label_check.judge_of(run):
+    if not label_check.bases_at_hand(run):
         st.caption(
             "This check uses your own network, which may have learnt the wrong labels too. Train "
             "the preset **fast** on this dataset for a better one."

@@ -7,7 +7,7 @@ from classifier.core.text import percent
 from classifier.data.store.dataset import list_datasets
 from classifier.evaluation import report, tables
 from classifier.evaluation.metrics import Evaluation
-from classifier.inference import exams
+from classifier.inference import scoring
 from classifier.inference.calibration import MIN_IMAGES
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
@@ -26,7 +26,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
     """Draws the menu of image sets, and the report's button."""
     datasets = {dataset.id: dataset for dataset in list_datasets(run.workspace)}
     others = {key: dataset for key, dataset in datasets.items() if key != run.info.dataset_id}
-    splits = {str(split): split for split in exams.own_splits(run)}
+    splits = {str(split): split for split in scoring.own_splits(run)}
     titles = {split: _OWN_TITLES[split] for split in splits}
     if run.scores["validation"].is_cross_validated:
         titles["validation"] = "Cross-validation"
@@ -35,15 +35,15 @@ def chosen_evaluation(run: Run) -> Evaluation:
     session.menu(SCORED_ON, "Scored on", titles, on, label_visibility="collapsed")
     dataset = others.get(on)
 
-    def evaluate() -> exams.Exam:
+    def evaluate() -> scoring.ScoredImages:
         with session.progress_bar() as progress:
             if dataset:
-                return exams.further_exam(run, dataset, progress)
-            return exams.own_exam(run, splits[on])
+                return scoring.score_dataset(run, dataset, progress)
+            return scoring.score_split(run, splits[on])
 
     has_own_dataset = run.info.dataset_id in datasets
     version = run.id, saved_model(run).saved, on, dataset and dataset.version, has_own_dataset
-    result = Evaluation(session.remembered("exam", version, evaluate), run.classes, run.threshold)
+    result = Evaluation(session.remembered("scored", version, evaluate), run.classes, run.threshold)
     downloads.button(
         "Download the report",
         f"{run.name}.html",
@@ -58,7 +58,9 @@ def show(run: Run, result: Evaluation) -> None:
     with st.grid(4, min_column_width=150):
         scores.metric(
             score,
-            result.exam.title if result.exam.title in (*_OWN_TITLES, "cross-validation") else "",
+            result.scored.title
+            if result.scored.title in (*_OWN_TITLES, "cross-validation")
+            else "",
         )
         st.metric(
             "95% confidence interval",
@@ -90,8 +92,8 @@ def show(run: Run, result: Evaluation) -> None:
 
 
 def _example_of_each_class(result: Evaluation) -> dict[str, Html]:
-    digests = {example.label: example.digest for example in result.exam.examples}
+    digests = {example.label: example.digest for example in result.scored.examples}
     return {
-        result.classes[label]: links.thumbnail_if_kept(result.exam.dataset, digest)
+        result.classes[label]: links.thumbnail_if_kept(result.scored.dataset, digest)
         for label, digest in digests.items()
     }

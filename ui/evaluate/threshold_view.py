@@ -16,7 +16,7 @@ def show(run: Run, result: Evaluation) -> None:
     positive = POSITIVE_CLASS.get()
     if positive not in run.classes:
         positive = threshold.likely_positive(run)
-    trade_off = TradeOff.at(run.threshold, result.exam, run.classes, positive)
+    trade_off = TradeOff.at(run.threshold, result.scored, run.classes, positive)
     curves = result.curves_for(positive)
     with st.container(border=True):
         st.subheader(literal(trade_off.sentence), anchor=False)

@@ -24,7 +24,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Exam:
+class ScoredImages:
     title: str
     meaning: str
     examples: list[Example]
@@ -40,7 +40,7 @@ def own_splits(run: Run) -> list[OwnSplit]:
     return ["test", "validation"] if run.test_accuracy is not None else ["validation"]
 
 
-def own_exam(run: Run, split: OwnSplit) -> Exam:
+def score_split(run: Run, split: OwnSplit) -> ScoredImages:
     saved_model(run)
     if split not in own_splits(run):
         raise RunError(f"'{run.name}' has no {split} images. Use validation, or name a dataset.")
@@ -48,10 +48,12 @@ def own_exam(run: Run, split: OwnSplit) -> Exam:
     dataset = find_dataset(run.workspace, run.info.dataset_id)
     score = run.scores[split]
     meaning = CROSS_VALIDATION if score.is_cross_validated else _MEANINGS[split]
-    return Exam(score.title(split), meaning, run.examples.splits[split], probabilities, dataset)
+    return ScoredImages(
+        score.title(split), meaning, run.examples.splits[split], probabilities, dataset
+    )
 
 
-def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
+def score_dataset(run: Run, dataset: Dataset, progress: Progress) -> ScoredImages:
     """Every labelled image of a dataset. Classes are matched by name."""
     label_of = {class_key(name): number for number, name in enumerate(run.classes)}
     label_of |= {name: number for number, name in enumerate(run.classes)}
@@ -70,7 +72,7 @@ def further_exam(run: Run, dataset: Dataset, progress: Progress) -> Exam:
     logits = outputs_for(run, dataset, [example.digest for example in examples], progress).logits
     probabilities = Predictor.of(run).probabilities(logits)
     meaning = "A further test set: every labelled image of this dataset."
-    return Exam(
+    return ScoredImages(
         dataset.name, meaning, examples, probabilities, dataset, len(labelled) - len(examples)
     )
 
