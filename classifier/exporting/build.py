@@ -1,6 +1,5 @@
 """In a worker: write an export, load it again, and keep it if it agrees with the app."""
 
-import shutil
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -27,8 +26,8 @@ _BITS_IN_A_PAGE = (21, 25, 32)
 def build(run: Run, format: str, progress: Progress) -> None:
     if existing(run, format):
         return  # Another click got there first.
-    target, folder = cache_folder(run, format), run.workspace.new_scratch()
-    try:
+    target = cache_folder(run, format)
+    with run.workspace.scratch() as folder:
         check = _write_models(run, format, folder, progress)
         check.model_copy(update={"checksum": checksum_of(folder)}).write(folder / CHECK_FILE)
         run.files.exports.mkdir(exist_ok=True)
@@ -38,8 +37,6 @@ def build(run: Run, format: str, progress: Progress) -> None:
                 "The earlier export is still open, perhaps for a download. Try again in a moment."
             )
         retry_on_windows(lambda: folder.rename(target))
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _write_models(run: Run, format: str, folder: Path, progress: Progress) -> Check:

@@ -3,7 +3,6 @@
 The owner of a server and its guests share one queue, and take turns.
 """
 
-import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -80,15 +79,12 @@ def submit(
             threshold=threshold,
             sweep=sweep,
         )
-        folder = workspace.new_scratch()
-        try:
+        with workspace.scratch() as folder:
             files = RunFiles(folder)
             info.write(files.info)
             examples.write(files.examples)
             job.write(files.job)
             return Run(workspace.publish(folder, workspace.runs), workspace)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def submit_once(

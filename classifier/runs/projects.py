@@ -43,14 +43,11 @@ def save(dataset: Dataset, path: Path, progress: Progress) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # It is assembled in the data folder, which clears up after a killed process. The last step is
     # a rename, or on another disk a copy under a plain name that the next save replaces.
-    folder = dataset.workspace.new_scratch()
-    try:
+    with dataset.workspace.scratch() as folder:
         with (folder / "project").open("wb") as stream:
             write(dataset, stream, progress)
         with replacing(path, path.with_name(f"{path.name}.partial")) as beside:
             shutil.move(folder / "project", beside)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write(dataset: Dataset, stream: IO[bytes], progress: Progress) -> None:
@@ -87,8 +84,7 @@ def open_path(workspace: Workspace, path: Path, progress: Progress) -> Dataset:
 
 def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Progress) -> Dataset:
     """All of it is unpacked and checked before any of it appears."""
-    folder = workspace.new_scratch()
-    try:
+    with workspace.scratch() as folder:
         try:
             _unpack(workspace, name, stream, folder, progress)
             about, contents, runs = _read(folder)
@@ -120,8 +116,6 @@ def open_stream(workspace: Workspace, name: str, stream: IO[bytes], progress: Pr
                 info.model_copy(update=moved).write(RunFiles(run).info)
                 present.append(Run(workspace.publish(run, workspace.runs), workspace))
         return dataset
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _pictures_to_keep(dataset: Dataset, runs: list[Run]) -> set[str]:
