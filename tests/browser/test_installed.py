@@ -38,20 +38,29 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_installed_command_trains_and_serves(origin, repository, browser, workspace, tmp_path):
-    environment = tmp_path / "environment"
+def install(target, environment):
     venv.create(environment)
     [packages] = environment.glob("**/site-packages")
     # The dependencies are borrowed from this environment, which saves a large download.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    target = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, cwd=repository)
-        [target] = tmp_path.glob("*.whl")
-    install = ("-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
-    call(program(environment, "python"), *install, target, cwd=tmp_path)
+    pip = ("-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
+    call(program(environment, "python"), *pip, "--no-compile", target, cwd=environment)
     [installed] = distributions(path=[str(packages)])
+    return packages, installed
+
+
+def contents_of(installed):
+    hashes = {file: file.hash.value for file in installed.files if file.parts[0] == "classifier"}
+    return hashes, installed.requires, installed.read_text("entry_points.txt")
+
+
+def test_the_installed_command_trains_and_serves(repository, browser, workspace, tmp_path):
+    """It is installed from a wheel. Installing from git must give the very same files."""
+    call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, cwd=repository)
+    [wheel], environment = tmp_path.glob("*.whl"), tmp_path / "environment"
+    packages, installed = install(wheel, environment)
+    _, from_git = install(f"git+{repository.as_uri()}", tmp_path / "from-git")
+    assert contents_of(from_git) == contents_of(installed)
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     required = (line for line in installed.requires if "extra ==" not in line)
     assert set(map(Requirement, required)) == set(map(Requirement, listed))
