@@ -37,8 +37,8 @@ def base_of(workspace: Workspace, name: str) -> Base | None:
 
 
 def split_classes(typed: str) -> list[str]:
-    """Names between commas, semicolons or line breaks. A slash would upset a web address."""
-    parts = re.split(r"[,;\n\uff0c\u3001]", typed.replace("/", " or "))
+    """Names between commas, semicolons or line breaks."""
+    parts = re.split(r"[,;\n\uff0c\u3001]", typed)
     names: dict[str, str] = {}
     for name in filter(None, (" ".join(part.split()) for part in parts)):
         names.setdefault(class_key(name), name)

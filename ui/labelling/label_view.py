@@ -49,6 +49,7 @@ def show(dataset: Dataset) -> None:
         vars(state).update(vars(_Labelling(dataset.id)))
     if names_view.show(dataset):
         state.wants_names = True
+        st.rerun()  # The page's heading counts the classes.
     preset = (
         READING_PRESET if state.wants_names or names_view.can_start(dataset) else DEFAULT_PRESET
     )

@@ -36,4 +36,4 @@ def bursts_url(dataset: Dataset) -> str:
 
 
 def frames_url(model_name: str) -> str:
-    return f"api/runs/{quote(model_name)}/frames"
+    return f"api/runs/{quote(model_name, safe='')}/frames"

@@ -117,11 +117,12 @@ ROUTES = [
     Route("/api/datasets/{dataset}/bursts", _private(camera_routes.add_burst), methods=["POST"]),
     Route("/api/runs/{run}/curves.csv", _private(_curves)),
     Route("/api/runs/{run}/snapshots", _private(learning.send_snapshots)),
-    Route("/api/runs/{run}/frames", _private(camera_routes.classify_frame), methods=["POST"]),
-    Route("/api/runs/{run}/walk/overview", _private(walk.send_overview), methods=["POST"]),
-    Route("/api/runs/{run}/walk/close-up", _private(walk.send_close_up), methods=["POST"]),
-    Route("/api/runs/{run}/walk/heatmap", _private(walk.send_heatmap), methods=["POST"]),
-    Route("/api/runs/{run}/walk/patches", _private(walk.send_patches)),
+    # Typed classes stand where a run would, and may hold slashes.
+    Route("/api/runs/{run:path}/frames", _private(camera_routes.classify_frame), methods=["POST"]),
+    Route("/api/runs/{run:path}/walk/overview", _private(walk.send_overview), methods=["POST"]),
+    Route("/api/runs/{run:path}/walk/close-up", _private(walk.send_close_up), methods=["POST"]),
+    Route("/api/runs/{run:path}/walk/heatmap", _private(walk.send_heatmap), methods=["POST"]),
+    Route("/api/runs/{run:path}/walk/patches", _private(walk.send_patches)),
     Route("/api/runs/{run}/walk/examples/{digest}.png", _private(walk.send_example)),
     Route("/api/downloads/{token}", _private(_download)),
 ]

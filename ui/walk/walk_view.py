@@ -48,7 +48,7 @@ def show_digit_reader() -> None:
 
 def _mount(name: str, network: OpenNetwork, options: dict[str, Any]) -> None:
     data = {
-        "url": f"api/runs/{quote(name)}/walk",
+        "url": f"api/runs/{quote(name, safe='')}/walk",
         "steps": overview.layout(network),
         "rows": overview.ROWS,
         "classes": min(len(network.predictor.classes), overview.CLASSES),

@@ -22,7 +22,7 @@ LIMITS = (
 _CAPTION = "a photo of a {}"
 _TOKENS, _END = 64, 1
 _LOGITS_PER_COSINE = 117.3  # SigLIP learnt this factor.
-_WITHOUT_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation) | {"_": " ", "-": " "})
+_WITHOUT_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation) | dict.fromkeys("_-/", " "))
 
 
 def head_for(workspace: Workspace, names: Sequence[str]) -> Head:
