@@ -12,7 +12,7 @@ from typing import TextIO
 
 import psutil
 
-from classifier.core.errors import WorkbenchError, explain_import
+from classifier.core.errors import WorkbenchError, cause_of, explain_import
 from classifier.core.workspace import Workspace
 from classifier.models.pretrained.base_files import BaseFiles
 from classifier.models.pretrained.catalog import BASES
@@ -107,14 +107,13 @@ def _answer(replies: TextIO, task: str, workspace: Workspace, arguments: list[st
 def _explain(error: Exception, otherwise: str) -> str:
     if isinstance(error, WorkbenchError):
         return str(error)
-    cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
     if isinstance(error, ImportError):
         return explain_import(error)
     if isinstance(error, MemoryError) or type(error).__name__ == "ResourceExhaustedError":
         return "Memory ran out. Use a smaller batch, smaller images or fewer filters."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
         return "The disk is full. Free some space, then continue."
-    return f"The worker failed ({cause}). {otherwise}"
+    return f"The worker failed ({cause_of(error)}). {otherwise}"
 
 
 if __name__ == "__main__":

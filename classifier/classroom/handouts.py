@@ -26,11 +26,9 @@ def hand_out(dataset: Dataset) -> Dataset:
         # Copies of a test image would give it away.
         secret = {image.picture for image in kept}
         given = [image for image in dataset.snapshot.images if image.picture not in secret]
-        given = [
-            replace(i, source_split=i.split if i.split == "validation" else None) for i in given
-        ]
-        if any(image.source_split for image in given):
-            given = [replace(image, source_split=image.split) for image in given]
+        # With no validation images left, the handout is split afresh.
+        keeps_split = any(image.split == "validation" for image in given)
+        given = [replace(i, source_split=i.split if keeps_split else None) for i in given]
         plan = dataset.contents.plan.model_copy(update={"hold_out": False})
         handout = _copy(dataset, given, plan, host.handouts, origin=dataset.id)
         if not handout.is_trainable:

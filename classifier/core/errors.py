@@ -62,11 +62,15 @@ def explain(error: WorkbenchError | OSError) -> str:
     return f"{error.strerror or error}. Check the free disk space, and the folder's permissions."
 
 
+def cause_of(error: BaseException) -> str:
+    """One short line about an unexpected error."""
+    return f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
+
+
 def explain_import(error: ImportError) -> str:
     if "DLL" in str(error):  # Python and TensorFlow each have their own words around it.
         return (
             "Windows lacks a library that this app needs. Install the Microsoft Visual C++ "
             "Redistributable from https://aka.ms/vs/17/release/vc_redist.x64.exe, and start again."
         )
-    cause = f"{type(error).__name__}: {str(error).strip()}".splitlines()[0][:200]
-    return f"A library could not be loaded ({cause}). Install the requirements again."
+    return f"A library could not be loaded ({cause_of(error)}). Install the requirements again."

@@ -21,4 +21,6 @@ def duration(seconds: float) -> str:
 def setting_text(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return "-" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "-" if value is None else str(value)

@@ -82,17 +82,17 @@ def verdict(runs: Sequence[Run]) -> Verdict | None:
     weights = np.ones(len(labels))
     if scores[best.id].is_uneven:
         weights /= np.bincount(labels)[labels]
-    level = [
+    tied = [
         run for run in others if not is_clear_lead(best_right, _labels_and_hits(run)[1], weights)
     ]
-    if not level:
+    if not tied:
         lead = 100 * (scores[best.id].headline - scores[others[0].id].headline)
         return Verdict(
             [best],
             f"'{best.name}' wins on validation by {lead:.1f} points, which is more than the luck "
             "of the images would explain.",
         )
-    leaders = [best, *level]
+    leaders = [best, *tied]
     *first, last = (f"'{run.name}'" for run in leaders)
     sentence = (
         f"No clear winner: {', '.join(first)} and {last} are too close to call on these "

@@ -56,7 +56,9 @@ def compare(run: Run, exported: Exported, progress: Progress, central_square: bo
         if others:
             in_the_app = np.array(list(map(unfamiliar.unfamiliarity, pixels, embeddings)))
             unfamiliarity_gaps.append(_unfamiliarity_gap(in_the_app, others[0]))
-        if time.monotonic() > (deadline := min(deadline, time.monotonic() + _SECONDS)):
+        if start == 0:  # The first batch also loads the model, so it is not timed.
+            deadline = time.monotonic() + _SECONDS
+        if time.monotonic() > deadline:
             break
     expected, got = np.concatenate(ours), np.concatenate(theirs)
     labels = [example.label for example in examples[: len(got)]]

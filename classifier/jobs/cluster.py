@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from classifier.core.errors import RunError
+from classifier.core.errors import RunError, cause_of
 from classifier.core.workspace import Workspace
 from classifier.jobs.workers import Worker
 from classifier.runs.records import Job, Outcome
@@ -95,6 +95,6 @@ def execute(roots: list[str], run_id: str, tensorflow: bool) -> None:
 
 
 def _failure(run: Run, error: BaseException | None) -> Outcome:
-    cause = f"{type(error).__name__}: {error}"[:200] if error else "its worker was killed"
+    cause = cause_of(error) if error else "its worker was killed"
     message = f"The cluster lost this run ({cause}). Continue it to go on from its last epoch."
     return Outcome(state="failed", message=message, epochs=run.history.epochs)
