@@ -156,7 +156,9 @@ def tabs(
     wanted = kind.parameter().get().replace(" ", "_").upper()  # Links may say "Health check".
     current = next((tab for tab in choices if tab.name == wanted), default or choices[0])
     kind.parameter().keep(current.name.lower())
-    binding = bind(kind.__name__, current.value, lambda caption: kind(caption).open())
+    # The browser remembers the open tab by its position, so other tabs need a new widget.
+    version = tuple(choices)
+    binding = bind(kind.__name__, current.value, lambda caption: kind(caption).open(), version)
     bodies = st.tabs([tab.value for tab in choices], **binding)
     return current, bodies[choices.index(current)]
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import classifier
 from benchmarks.harness import choose, enter, field, open_tab, press, settle
-from tests.builders import copy_of, encoded, noise, wait_for
+from tests.builders import copy_of, encoded, noise, wait_for, write
 
 
 def go(page, name):
@@ -29,6 +29,14 @@ def test_a_refresh_keeps_the_form_and_back_goes_to_the_last_page(page, shapes):
     settle(page)
     page.go_back()
     expect(page.get_by_role("heading", name="Explore")).to_be_visible()
+
+
+def test_the_open_tab_stays_open_when_another_appears_before_it(page, shapes, tmp_path):
+    classifier.load_dataset(write(tmp_path / "unsorted", ["1.png", "2.png"]))
+    page.goto(f"/explore?dataset={shapes.id}&tab=gallery")
+    choose(page, "Dataset", "unsorted")
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Gallery")
+    expect(page.get_by_text("Select all 2 images")).to_be_visible()
 
 
 def test_predict_keeps_its_uploads_through_a_visit_to_train(page, trained, workspace):

@@ -5,7 +5,6 @@ from PIL import Image
 
 from tests.builders import encoded, noise
 from tests.pages.reading import go_to, labelled, press, text_of
-from ui.predict.state import PredictTab
 
 
 def upload(app, *names):
@@ -39,7 +38,6 @@ def test_what_the_network_saw_is_shown_only_if_it_looks_different(visit, runs):
 def test_a_photo_with_no_training_and_a_look_inside(visit, bases):
     app = visit("predict", tab="look_inside")
     press(app, "Or classify a photo now")
-    assert app.session_state["PredictTab"] == PredictTab.LOOK_INSIDE.value
     upload(app, "a.png")
     walk = json.loads(app.get("bidi_component")[0].proto.json)["view"]
     assert [example["name"] for example in walk["examples"]] == ["a.png"]
