@@ -145,8 +145,12 @@ def _result(run: Run, outcome: Outcome) -> None:
         for split, score in run.scores.items():
             scores.metric(score, split, _MEANINGS[split])
         st.metric("Epochs", outcome.epochs)
-    for split, score in run.scores.items():
-        scores.warnings(score, split)
+    validation, test = run.scores["validation"], run.scores.get("test")
+    if test and test.warnings == validation.warnings:
+        scores.warnings(validation, "validation and test")
+    else:
+        for split, score in run.scores.items():
+            scores.warnings(score, split)
 
 
 def train_again_button(run: Run, dataset: Dataset) -> None:

@@ -70,7 +70,7 @@ def _cost(draft: Draft, model: ModelSpec) -> None:
     megabytes = base_files.megabytes_to_download(draft.dataset.workspace, model.bases)
     download = f", after a one-time download of {megabytes} MB" if megabytes else ""
     st.caption(
-        f"Takes about **{duration(seconds)}** for {images} training images of "
+        f"Takes about **{duration(seconds)}** for {images} training images at "
         f"{model.input.size} px{download}."
     )
 
