@@ -1,6 +1,6 @@
 import streamlit as st
 
-from ui import first_steps, session
+from ui import first_steps, menus, session
 from ui.evaluate import compare_view, learning_curve_view, map_view, mistakes_view, scores_view
 from ui.evaluate.state import EvaluateTab
 
@@ -13,7 +13,7 @@ if not runs:
 header = st.container(horizontal=True, vertical_alignment="bottom")
 with header:
     st.title("Evaluate", anchor=False, width="content")
-    run = session.run_picker(runs)
+    run = menus.run_picker(runs)
 if not run.has_model:
     first_steps.wait_for(run)
     st.stop()

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from classifier.data.store.dataset import unopened_datasets
-from ui import session
+from ui import menus, session
 from ui.explore import (
     add_dataset,
     class_editor,
@@ -24,7 +24,7 @@ if dataset is None or add_dataset.is_open():
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Explore", anchor=False, width="content")
-    session.dataset_picker(dataset, label_visibility="collapsed")
+    menus.dataset_picker(dataset, label_visibility="collapsed")
     if not dataset.about.handed_out:
         manage.rename_or_delete(dataset, dataset.delete, "Runs trained on it can still predict.")
     st.button("Add a dataset", icon=":material/add:", on_click=add_dataset.open_panel)

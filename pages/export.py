@@ -1,12 +1,12 @@
 import streamlit as st
 
-from ui import first_steps, session
+from ui import first_steps, menus, session
 from ui.export import export_view, model_view
 
 runs = session.trained_runs(or_training=True)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Export", anchor=False, width="content")
-    run = session.run_picker(runs) if runs else None
+    run = menus.run_picker(runs) if runs else None
 
 model, rest = st.columns([3, 2], gap="medium")
 with rest:

@@ -4,7 +4,7 @@ from classifier.inference.predictor import Predictor, predictor_named
 from classifier.inference.untrained import IMAGENET, TYPED
 from classifier.models.pretrained.catalog import SPATIAL
 from classifier.runs.run import Run
-from ui import first_steps, session
+from ui import first_steps, menus, session
 from ui.capture import camera
 from ui.predict import prediction_view, typed_view, uploads
 from ui.predict.state import PredictTab
@@ -29,7 +29,7 @@ if not runs and session.RUN.get() not in UNTRAINED:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Predict", anchor=False, width="content")
-    model = session.model_picker(runs, UNTRAINED)
+    model = menus.model_picker(runs, UNTRAINED)
 run = model if isinstance(model, Run) else None
 if model == TYPED:
     with st.container():

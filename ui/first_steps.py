@@ -9,7 +9,7 @@ from classifier.data.sources.samples import DEFAULT_SAMPLE
 from classifier.data.store.dataset import Dataset
 from classifier.jobs.queue import activity
 from classifier.runs.run import Run
-from ui import session
+from ui import menus, session
 from ui.train.draft import Draft
 from ui.widgets.text import literal
 
@@ -34,7 +34,7 @@ def no_dataset() -> None:
 
 
 def too_few_images(dataset: Dataset) -> None:
-    session.dataset_picker(dataset, width="stretch")
+    menus.dataset_picker(dataset, width="stretch")
     st.write("Training needs at least two classes, with two or more images each.")
     st.page_link("pages/explore.py", label="Add images", icon=":material/add_photo_alternate:")
 

@@ -7,7 +7,7 @@ from classifier.classroom.leaderboard import Standing, Submission
 from classifier.core import markup
 from classifier.core.markup import tag
 from classifier.data.store.dataset import Dataset
-from ui import session
+from ui import menus, session
 from ui.widgets import downloads, errors
 from ui.widgets.text import literal
 
@@ -31,7 +31,7 @@ def _form(handout: Dataset) -> None:
     host = session.workspace()
     rules = homework.rules_for(host, handout.id)
     runs = {r.id: r for r in session.trained_runs() if r.info.dataset_id == handout.about.origin}
-    names = {_NO_BASELINE: "No baseline"} | {key: session.run_title(r) for key, r in runs.items()}
+    names = {_NO_BASELINE: "No baseline"} | {key: menus.run_title(r) for key, r in runs.items()}
     if baseline := leaderboard.baseline_of(host, handout.id):
         names = {_SAME_BASELINE: f"Keep {baseline.run_name}"} | names
     left, right = st.columns(2)

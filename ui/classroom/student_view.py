@@ -6,7 +6,7 @@ from classifier.classroom import handouts, homework, leaderboard
 from classifier.classroom.room import tag_of
 from classifier.core import quotas
 from classifier.core.workspace import MAX_NAME_LENGTH
-from ui import session
+from ui import menus, session
 from ui.classroom import homework_view
 from ui.server import access
 from ui.widgets import errors
@@ -39,7 +39,7 @@ def _submit() -> None:
         run_id = st.selectbox(
             "Run",
             runs,
-            format_func=lambda key: session.run_title(runs[key]),
+            format_func=lambda key: menus.run_title(runs[key]),
             key="run_to_submit",  # Without one, a run that finishes meanwhile would be picked.
         )
         name = st.text_input(

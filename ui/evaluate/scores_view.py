@@ -11,7 +11,7 @@ from classifier.inference import scoring
 from classifier.inference.calibration import MIN_IMAGES
 from classifier.inference.predictor import saved_model
 from classifier.runs.run import Run
-from ui import session
+from ui import menus, session
 from ui.evaluate import threshold_view
 from ui.evaluate.state import SCORED_ON
 from ui.server import links
@@ -32,7 +32,7 @@ def chosen_evaluation(run: Run) -> Evaluation:
         titles["validation"] = "Cross-validation"
     titles |= {key: f"Dataset: {dataset.name}" for key, dataset in others.items()}
     on = SCORED_ON.get() if SCORED_ON.get() in titles else next(iter(titles))
-    session.menu(SCORED_ON, "Scored on", titles, on, label_visibility="collapsed")
+    menus.menu(SCORED_ON, "Scored on", titles, on, label_visibility="collapsed")
     dataset = others.get(on)
 
     def evaluate() -> scoring.ScoredImages:

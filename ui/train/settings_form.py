@@ -11,7 +11,7 @@ from classifier.models.pretrained import catalog
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.pretrained.spec import pass_seconds
 from classifier.models.settings import Settings
-from ui import session
+from ui import menus, session
 from ui.train import bases_view, knobs, start_button
 from ui.train.draft import Draft
 from ui.train.state import TrainTab
@@ -64,7 +64,7 @@ def show(draft: Draft) -> None:
     settings = draft.settings
     left, right = st.columns(2)
     with left:
-        session.dataset_picker(draft.dataset, width="stretch")
+        menus.dataset_picker(draft.dataset, width="stretch")
     with right:
         _preset_menu(draft)
     st.caption(PRESETS[draft.preset].description)
