@@ -65,5 +65,5 @@ def menu(
         f"menu_{parameter.name}", current, on_change or parameter.set, (current, names[current])
     )
     # It is as wide as its longest caption, where the page has room.
-    options.setdefault("width", max(200, 60 + 7 * max(map(len, names.values()))))
+    options.setdefault("width", max(200, 70 + 6 * max(map(len, names.values()))))
     st.selectbox(label, list(names), format_func=names.__getitem__, **binding, **options)

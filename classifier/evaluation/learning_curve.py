@@ -100,7 +100,7 @@ def learning_curve(
     sizes = Counter(image.label or "" for image in images)
     if sum(size >= MIN_CLASS_SIZE for size in sizes.values()) < 2:
         raise DatasetError(
-            f"More pictures would surely help: measuring it takes two classes of {MIN_CLASS_SIZE} "
+            f"More pictures would surely help. Measuring it needs two classes of {MIN_CLASS_SIZE} "
             "or more. Add some on the Explore page."
         )
     bases, spec = bases_for(run)

@@ -18,7 +18,7 @@ from classifier.runs.scores import CROSS_VALIDATION
 OwnSplit = Literal["validation", "test"]
 
 _MEANINGS = {
-    "validation": "These images also chose and calibrated the model, so the score runs a bit high.",
+    "validation": "These images helped to choose the model, so the score may be a little high.",
     "test": "These images played no part in training or in choosing the model.",
 }
 

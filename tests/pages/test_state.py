@@ -6,7 +6,7 @@ from tests.pages.reading import go_to, labelled, text_of
 @pytest.mark.parametrize("tab", ["health_check", "Health check"])
 def test_a_link_names_a_tab_by_its_identifier_or_its_released_caption(visit, shapes, tab):
     app = visit("explore", tab=tab)
-    assert app.query_params["tab"] in ("health_check", ["health_check"])
+    assert "The images are" in text_of(app)
     assert app.query_params == {"dataset": shapes.id, "tab": "health_check"}
 
 

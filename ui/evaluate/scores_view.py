@@ -56,12 +56,9 @@ def show(run: Run, result: Evaluation) -> None:
     score = result.score
     low, high = map(percent, score.headline_interval)
     with st.grid(4, min_column_width=150):
-        scores.metric(
-            score,
-            result.scored.title
-            if result.scored.title in (*_OWN_TITLES, "cross-validation")
-            else "",
-        )
+        images = result.scored
+        is_own = not images.dataset or images.dataset.id == run.info.dataset_id
+        scores.metric(score, images.title if is_own else "")
         st.metric(
             "95% confidence interval",
             f"{low} to {high}",
