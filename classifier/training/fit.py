@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
 from classifier.models.learner import Labelled, Labels, Learner, Weights
@@ -23,6 +24,7 @@ from classifier.training.snapshot_taker import SnapshotTaker
 
 _SAMPLE_IMAGES = 128
 _SAMPLE_SECONDS = 1.5
+_ENOUGH_FOR_A_CURVE = 2000
 _CHECKPOINT_SECONDS = 5
 _THROTTLED_SHARE = 0.02
 _DIVERGED = (
@@ -69,7 +71,7 @@ def fit(
     if state.step:
         learner.restore(state.weights, state.auxiliary_weights)
     events.append(files.events, events.Start(state.step / epoch_steps, last_epoch, learner.device))
-    sample = np.random.default_rng(0).permutation(len(learner.validation))[:_SAMPLE_IMAGES]
+    sample = _shuffled(learner.validation)[:_SAMPLE_IMAGES]
     steps = range(state.step + 1, last_epoch * epoch_steps + 1)
     snapshots = SnapshotTaker(learner, files.snapshots, sample, epoch_steps, steps)
     ending, message = _loop(learner, state, last_epoch, files, snapshots)
@@ -81,6 +83,10 @@ def fit(
     if settings.keep == "last" and ending == "finished" and not settings.early_stopping:
         return Result(outcome, state.weights, state.step / epoch_steps)
     return Result(outcome, state.best_weights, state.best.epoch)
+
+
+def _shuffled(examples: Labelled) -> NDArray[np.intp]:
+    return np.random.default_rng(0).permutation(len(examples))
 
 
 def _totals(logits: Floats, labels: Labels) -> Floats:
@@ -108,9 +114,14 @@ def _loop(
     reporter = Reporter(files.events, epoch_steps, last_step)
     has_uneven_classes = is_uneven(np.bincount(validation.labels).tolist())
 
+    # Shuffled, so that the snapshots' images come first.
+    validation = along_the_way = validation.take(_shuffled(validation))
+    if not has_uneven_classes and not stop_rules.depends_on_validation(settings):
+        along_the_way = validation.take(slice(_ENOUGH_FOR_A_CURVE))
+
     def validate(examples: Labelled, whole: bool) -> Point:
         logits, labels = learner.logits(examples), examples.labels
-        snapshots.offer(step, logits[snapshots.images] if whole else logits)
+        snapshots.offer(step, logits[: len(snapshots.images)])
         accuracy, loss = (float(total) / len(examples) for total in _totals(logits, labels))
         balanced = _balanced_accuracy(logits, labels) if has_uneven_classes else None
         return Point("validation", step / epoch_steps, accuracy, loss, len(labels), whole, balanced)
@@ -139,7 +150,8 @@ def _loop(
             snapshots.take_if_due(step)
             continue
 
-        trained, validated = reporter.end_epoch(step), validate(validation, whole=True)
+        trained = reporter.end_epoch(step)
+        validated = validate(validation if step == last_step else along_the_way, whole=True)
         if stop_rules.has_diverged(validated.loss):
             return "diverged", _DIVERGED
         state.step, state.weights, state.auxiliary_weights = (

@@ -13,6 +13,11 @@ def has_diverged(loss: float) -> bool:
     return not math.isfinite(loss) or loss > _DIVERGED_LOSS
 
 
+def depends_on_validation(settings: Settings) -> bool:
+    """Whether validation decides which epoch is kept, or when the run ends."""
+    return settings.keep == "best" or settings.early_stopping or bool(settings.target_accuracy)
+
+
 def is_better(new: Point, best: Point | None, settings: Settings) -> bool:
     if best is None:
         return True
