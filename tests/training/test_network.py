@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 from classifier.data.store.profile import Profile
-from classifier.models.backend.fast_layers import FusedBatchNormalization
+from classifier.models.backend.fast_layers import FusedBatchNormalization, SmallMapConv2D
 from classifier.models.backend.optimizers import Optimizer
 from classifier.models.cnn.keras_model import KerasGraph, calibrated
 from classifier.models.cnn.learner import CompiledCnn
@@ -132,6 +132,20 @@ def test_muon_steps_along_the_momentum_s_singular_vectors():
             values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
         expected = (1 - 0.2 * 0.1) * expected - 0.2 * (left * values @ right).reshape(start.shape)
     assert inner.numpy() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("padding", "kernel"), [("same", 3), ("same", 2), ("valid", 3)])
+def test_a_convolution_on_small_maps_has_the_gradients_of_keras(padding, kernel):
+    inputs = np.random.default_rng(0).normal(size=(19, 5, 5, 4)).astype("f")
+    results = []
+    for kind in (SmallMapConv2D, keras.layers.Conv2D):
+        start = keras.initializers.RandomNormal(seed=0)
+        layer, values = kind(6, kernel, 1, padding, kernel_initializer=start), tf.Variable(inputs)
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(layer(tf.identity(values)) ** 2)
+        results.append(tape.gradient(loss, [values, layer.kernel.value]))
+    for ours, theirs in zip(*results, strict=True):
+        assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-3)
 
 
 def test_fused_batch_norm_trains_as_that_of_keras_does():

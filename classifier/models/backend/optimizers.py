@@ -22,9 +22,11 @@ _STOCK = {
 
 
 class Optimizer:
-    def __init__(self, weights: Sequence[Any], name: str, weight_decay: float) -> None:
+    def __init__(
+        self, weights: Sequence[Any], name: str, weight_decay: float, precision: str = "float32"
+    ) -> None:
         """`weights` are Keras variables, with those of the first layer first."""
-        self._weights, self._decay = weights, weight_decay
+        self._weights, self._decay, self._precision = weights, weight_decay, precision
         self._velocities = {
             position: tf.Variable(tf.zeros(weight.shape))
             for position, weight in enumerate(weights)
@@ -42,15 +44,16 @@ class Optimizer:
         for position, velocity in self._velocities.items():
             weight, gradient = self._weights[position], gradients[position]
             update = gradient + _MOMENTUM * velocity.assign(_MOMENTUM * velocity + gradient)
-            weight.assign(weight * (1 - rate * self._decay) - rate * _orthogonalised(update))
+            update = _orthogonalised(update, self._precision)
+            weight.assign(weight * (1 - rate * self._decay) - rate * update)
 
 
-def _orthogonalised(update: Any) -> Any:
+def _orthogonalised(update: Any, precision: str) -> Any:
     """Even out an update's directions, so that rare patterns are learnt as fast as common ones."""
     matrix = tf.reshape(update, (-1, update.shape[-1]))
-    matrix /= tf.norm(matrix) + _EPSILON
+    matrix = tf.cast(matrix / (tf.norm(matrix) + _EPSILON), precision)
     a, b, c = _NEWTON_SCHULZ
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = tf.matmul(matrix, matrix, transpose_a=True)
         matrix = a * matrix + matrix @ (b * gram + c * gram @ gram)
-    return tf.reshape(matrix, update.shape)
+    return tf.reshape(tf.cast(matrix, update.dtype), update.shape)

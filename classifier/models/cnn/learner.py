@@ -45,7 +45,9 @@ class CompiledCnn:
             flip_outputs.build((None, output.kernel.shape[0]))
             self.flip_weights = flip_outputs.weights
         trainable = [w for w in self.graph.variables + self.flip_weights if w.trainable]
-        optimizer = Optimizer(trainable, settings.optimizer, settings.weight_decay)
+        optimizer = Optimizer(
+            trainable, settings.optimizer, settings.weight_decay, settings.precision
+        )
 
         def step(images: Any, labels: Any, orientations: Any, rate: Any) -> Any:
             with tf.GradientTape() as tape:
