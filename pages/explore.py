@@ -47,7 +47,7 @@ views = {
     ExploreTab.RECORD: record_view.show,
     ExploreTab.GALLERY: gallery.show,
     ExploreTab.HEALTH_CHECK: health_view.show,
-    ExploreTab.SKIPPED_FILES: dataset_views.skipped_files,
+    ExploreTab.SKIPPED_FILES: lambda dataset: dataset_views.skipped_files(dataset.contents.skipped),
 }
 # The tab stays after the last picture, to say so.
 if dataset.about.handed_out or not (dataset.images(None) or ExploreTab.LABEL.is_open):

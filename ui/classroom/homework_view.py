@@ -18,7 +18,7 @@ _COLUMNS = ("Place", "Student", "Test", "Against the baseline", "Validation", "P
 def forms() -> None:
     given = handouts.list_handouts(session.workspace())
     if not given:
-        st.info("Hand out a dataset first. Then set its rules here.", icon=":material/info:")
+        st.info("Hand out a dataset first. Then set its rules here.")
         return
     st.write("Students see these rules on Train. Only runs that keep to them are ranked.")
     for handout in given:

@@ -40,8 +40,7 @@ def show(current: Run, runs: Sequence[Run]) -> None:
     )
     if len(chosen := [by_id[run_id] for run_id in ids]) < 2:
         st.info(
-            "Pick two or more runs. To make another, change a setting on Train and start again.",
-            icon=":material/info:",
+            "Pick two or more runs. To make another, change a setting on Train and start again."
         )
     if not chosen:
         return

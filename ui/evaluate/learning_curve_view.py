@@ -1,7 +1,5 @@
 """Would more pictures help?"""
 
-from dataclasses import dataclass
-
 import streamlit as st
 
 from classifier.core import markup
@@ -14,16 +12,11 @@ from ui.widgets import chart
 from ui.widgets.text import literal
 
 _CLASSES_SHOWN = 10
-
-
-@dataclass
-class _Asked:
-    run_id: str = ""
+_ASKED_FOR = session.Parameter("curve", page="evaluate")
 
 
 def show(run: Run) -> None:
-    asked = session.state(_Asked)
-    if asked.run_id != run.id:
+    if _ASKED_FOR.get() != run.id:
         st.write(
             "A **learning curve** shows the score as more and more of your pictures are used. If "
             "it is still rising at the end, more pictures should help."
@@ -32,7 +25,7 @@ def show(run: Run) -> None:
             "Would more pictures help?",
             type="primary",
             icon=":material/trending_up:",
-            on_click=lambda: setattr(asked, "run_id", run.id),
+            on_click=lambda: _ASKED_FOR.set(run.id),
         )
         return
 

@@ -101,10 +101,5 @@ def _chart(curves: Curves, trade_off: TradeOff, precision: float) -> None:
         name: {"title": {"text": title}, "range": [-0.03, 1.03], "tickformat": ".0%"}
         for name, title in axes.items()
     }
-    chart.show(
-        traces,
-        {**layout, "grid": chart.TWO_PANELS, "showlegend": False},
-        "roc",
-        "ROC and precision-recall curves",
-        240,
-    )
+    panels = {**layout, "grid": chart.TWO_PANELS, "showlegend": False}
+    chart.show(traces, panels, "roc", "ROC and precision-recall curves", 240)

@@ -21,27 +21,21 @@ Counts = Mapping[Split, Mapping[str, int]]
 
 
 def totals(dataset: Dataset) -> None:
-    unlabelled, unused = dataset.images(None), dataset.contents.skipped
-    show_totals(
-        dataset.snapshot.all_classes,
-        dataset.counts,
-        len(unlabelled),
-        len(unused),
-        len(check(dataset)),
-    )
+    unlabelled, skipped = len(dataset.images(None)), len(dataset.contents.skipped)
+    findings = len(check(dataset))
+    show_totals(dataset.snapshot.all_classes, dataset.counts, unlabelled, skipped, findings)
 
 
 def show_totals(
-    names: Sequence[str], counts: Counts, unlabelled: int, unused: int, findings: int = 0
+    names: Sequence[str], counts: Counts, unlabelled: int, skipped: int, findings: int = 0
 ) -> None:
     items = [tag("b", count(len(names), "class") if names else "No classes yet")]
     for split, per_class in counts.items():
         if images := sum(per_class.values()):
             dot = tag("span", cls="wb-dot", style=f"background:{SPLIT_COLOURS[split]}")
-            items.append(
-                tag("span", dot, tag("b", f"{images:,}"), f" {SPLIT_TITLES[split].lower()}")
-            )
-    for number, what in ((unlabelled, "unlabelled"), (unused, "skipped")):
+            title = f" {SPLIT_TITLES[split].lower()}"
+            items.append(tag("span", dot, tag("b", f"{images:,}"), title))
+    for number, what in ((unlabelled, "unlabelled"), (skipped, "skipped")):
         if number:
             items.append(tag("span", tag("b", f"{number:,}"), f" {what}"))
     if findings:
@@ -94,10 +88,6 @@ def classes(dataset: Dataset) -> None:
         st.caption(literal(dataset.about.credit))
 
 
-def skipped_files(dataset: Dataset) -> None:
-    skipped(dataset.contents.skipped)
-
-
-def skipped(files: Sequence[Skipped]) -> None:
+def skipped_files(files: Sequence[Skipped]) -> None:
     shown = paging.page_of(files, 50, key="skipped")
     st.html(markup.table(("File", "Why it is not used"), ((f.path, f.reason) for f in shown)))

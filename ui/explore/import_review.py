@@ -105,19 +105,17 @@ def _preview(staged: StagedImport, layout: Layout) -> None:
         st.error(literal(layout.problem), icon=":material/error:")
     elif layout.unlabelled and not layout.classes:
         st.info(
-            "These pictures have no labels yet. Import them, and the app will help you sort them.",
-            icon=":material/info:",
+            "These pictures have no labels yet. Import them, and the app will help you sort them."
         )
     elif len(layout.classes) < 2:
         st.info(
             "There is only one class here, which is enough to test a model on. Training needs two "
-            "or more, and you can add others after the import.",
-            icon=":material/info:",
+            "or more, and you can add others after the import."
         )
     _totals(layout)
     if layout.skipped:
         with st.expander(f"{count(len(layout.skipped), 'file')} will be skipped"):
-            dataset_views.skipped(layout.skipped)
+            dataset_views.skipped_files(layout.skipped)
     _class_cards(staged, layout, MAX_SHOWN)
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from classifier.core.errors import WorkbenchError
 from classifier.core.text import count
-from classifier.data.store.dataset import Dataset, Version
+from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.labelling import screens
 from classifier.labelling.screens import Screen, Screens
@@ -132,7 +132,7 @@ def _mount(dataset: Dataset, screen: Screen, state: _Labelling, has_map: bool) -
         key,
         on_accept_change=on("accept", lambda choices: _accept(dataset, state, choices)),
         on_map_change=on("map", lambda _: setattr(state, "is_on_map", True)),
-        on_undo_change=on("undo", lambda _: _undo(dataset, version)),
+        on_undo_change=on("undo", lambda _: Editor(dataset).undo(version)),
     )
 
 
@@ -140,7 +140,3 @@ def _accept(dataset: Dataset, state: _Labelling, choices: list[tuple[int, str | 
     screens.accept(dataset, {number: label for number, label in choices if label})
     edits = dataset.contents.edits
     state.skipped |= {number: edits for number, label in choices if not label}
-
-
-def _undo(dataset: Dataset, version: Version) -> None:
-    Editor(dataset).undo(version)

@@ -39,10 +39,8 @@ def learning(run: Run, chart_name: str) -> None:
 
 def send_snapshots(request: Request, workspace: Workspace, body: bytes) -> Response:
     """Those from an offset on. The first answer also describes their images."""
-    run, asked = (
-        open_run(workspace, request.path_params["run"]),
-        request.query_params.get("from", ""),
-    )
+    run = open_run(workspace, request.path_params["run"])
+    asked = request.query_params.get("from", "")
     offset = min(int(asked), snapshots.MAX_BYTES) if asked.isdecimal() else 0
     found, next_offset = snapshots.read(run.files.snapshots, offset)
     answer = {"snapshots": [vars(snapshot) for snapshot in found], "next": next_offset}

@@ -1,6 +1,7 @@
 """Wrong? Teach it: turn mistakes into training images."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -11,9 +12,12 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.inference.predictions import Prediction
 from ui import session
-from ui.predict.state import Lessons
 from ui.widgets import errors, picker
-from ui.widgets.text import literal
+
+
+@dataclass
+class _Lessons:
+    count: int = 0
 
 
 def show(dataset: Dataset, source: Source, shown: Sequence[Prediction], uploads: Hashable) -> None:
@@ -28,12 +32,8 @@ def show(dataset: Dataset, source: Source, shown: Sequence[Prediction], uploads:
     }
     if not cells:
         return
-    lessons = session.state(Lessons)
-    if lessons.message:
-        st.toast(lessons.message, icon=":material/school:", duration="long")
-        lessons.message = ""
     # A new key closes the panel and clears it.
-    key = f"teach_{hash((uploads, lessons.count, *(each.path for each in shown)))}"
+    key = f"teach_{hash((uploads, session.state(_Lessons).count, *(each.path for each in shown)))}"
     with st.popover("Wrong? Teach it", icon=":material/school:", key=key), st.container(width=440):
         # The button and its answer come first, since a small screen shows only the panel's top.
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -62,11 +62,10 @@ def show(dataset: Dataset, source: Source, shown: Sequence[Prediction], uploads:
 
 def _teach(dataset: Dataset, source: Source, label: str) -> None:
     Editor(dataset).teach(source, label)
-    lessons = session.state(Lessons)
-    lessons.count += 1
-    lessons.message = (
-        f"Added {count(len(source.files), 'image')} to {literal(label)}, in the training images of "
-        f"{literal(dataset.name)}. Train again, and the new model will learn from them."
+    session.state(_Lessons).count += 1
+    session.notify(
+        f"Added {count(len(source.files), 'image')} to {label}, in the training images of "
+        f"{dataset.name}. Train again, and the new model will learn from them."
     )
     session.DATASET.set(dataset.id)  # It is the one to train again.
     st.rerun()

@@ -25,7 +25,7 @@ def _runs(was_busy: bool) -> None:
     runs = session.runs()
     errors.warn_of(unopened_runs(session.workspace()))
     if not runs:
-        st.info("Runs that you start are kept here.", icon=":material/info:")
+        st.info("Runs that you start are kept here.")
     for run in paging.page_of(runs, 6, key="runs"):
         if run.is_damaged:
             with st.container(horizontal=True, border=True, vertical_alignment="center"):

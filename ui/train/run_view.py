@@ -50,7 +50,7 @@ def _dataset_of(run: Run) -> Dataset | None:
 
 def show(run: Run | None) -> None:
     if run is None:
-        st.info("Press **Start training**, and watch it learn here.", icon=":material/info:")
+        st.info("Press **Start training**, and watch it learn here.")
         return
     state = run.state
     if state in _REFRESH_SECONDS:
@@ -170,7 +170,7 @@ def _continue(run: Run, outcome: Outcome) -> None:
         version = run.id, dataset.name, dataset.version
         notice = session.remembered("outdated", version, partial(outdated_notice, run, dataset))
         if notice:
-            st.info(literal(notice), icon=":material/info:", width=380)
+            st.info(literal(notice), width=380)
             train_again_button(run, dataset)
     with st.form("more", border=False):
         left = run.settings.planned_epochs - outcome.epochs

@@ -1,5 +1,6 @@
 """Try several presets, depths, widths or values of one setting, and rank the runs."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -22,6 +23,12 @@ from ui.train.draft import Draft
 from ui.widgets import errors
 
 _WIDTHS = {0.25: "A quarter", 0.5: "Half", 1: "As it is", 2: "Double", 4: "Four times"}
+_pick_several = partial(st.pills, selection_mode="multi", wrap=True)
+
+
+def _kept(key: str) -> dict[str, Any]:
+    """Options for a widget that keeps its value while another tab is open."""
+    return {"key": key, "persist_state": "session"}
 
 
 def show(draft: Draft) -> None:
@@ -38,8 +45,7 @@ def show(draft: Draft) -> None:
         default="Presets",
         required=True,
         label_visibility="collapsed",
-        key="sweep_way",
-        persist_state="session",
+        **_kept("sweep_way"),
     )
     with errors.shown():
         trials = ways[way](draft)
@@ -67,15 +73,12 @@ def show(draft: Draft) -> None:
 
 
 def _presets(draft: Draft) -> sweep.Trials:
-    chosen = st.pills(
+    chosen = _pick_several(
         "Presets",
         PRESETS,
         format_func=lambda name: PRESETS[name].title,
-        selection_mode="multi",
         label_visibility="collapsed",
-        wrap=True,
-        key="sweep_presets",
-        persist_state="session",
+        **_kept("sweep_presets"),
     )
     if draft.changes:
         known = draft.settings.knobs()
@@ -88,28 +91,19 @@ def _presets(draft: Draft) -> sweep.Trials:
 
 def _depths(draft: Draft) -> sweep.Trials:
     settings = _own_network(draft)
-    depths = st.pills(
+    depths = _pick_several(
         f"Blocks (the form has {len(settings.blocks)})",
         range(1, MAX_BLOCKS + 1),
-        selection_mode="multi",
-        wrap=True,
         help="Fewer drops the last blocks. More adds copies of the last one, without pooling.",
-        key="sweep_depths",
-        persist_state="session",
+        **_kept("sweep_depths"),
     )
     return sweep.of_depths(draft.preset, settings, depths)
 
 
 def _widths(draft: Draft) -> sweep.Trials:
     settings = _own_network(draft)
-    factors = st.pills(
-        "Filters in every block",
-        _WIDTHS,
-        format_func=_WIDTHS.__getitem__,
-        selection_mode="multi",
-        wrap=True,
-        key="sweep_widths",
-        persist_state="session",
+    factors = _pick_several(
+        "Filters in every block", _WIDTHS, format_func=_WIDTHS.__getitem__, **_kept("sweep_widths")
     )
     return sweep.of_widths(draft.preset, settings, factors)
 
@@ -130,26 +124,18 @@ def _values(draft: Draft) -> sweep.Trials:
         usable,
         list(usable).index("learning_rate"),
         lambda n: usable[n].title,
-        key="sweep_setting",
-        persist_state="session",
+        **_kept("sweep_setting"),
     )
     knob, values = usable[name], list[Any]()
     if knob.choices:
         values = right.multiselect(
-            "Values",
-            knob.choices,
-            format_func=knobs.choice_title,
-            key=f"values_{name}",
-            persist_state="session",
+            "Values", knob.choices, format_func=knobs.choice_title, **_kept(f"values_{name}")
         )
     elif knob.kind is bool:
         values = [False, True]
     else:
         typed = right.text_input(
-            "Values",
-            placeholder="Such as: 0.001, 0.01, 0.1",
-            key=f"values_{name}",
-            persist_state="session",
+            "Values", placeholder="Such as: 0.001, 0.01, 0.1", **_kept(f"values_{name}")
         )
         values = sweep.split_values(typed, knob.kind)
     return sweep.of_values(draft.dataset, draft.preset, draft.changes, name, values)
