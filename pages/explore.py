@@ -1,6 +1,8 @@
+from collections.abc import Callable
+
 import streamlit as st
 
-from classifier.data.store.dataset import unopened_datasets
+from classifier.data.store.dataset import Dataset, unopened_datasets
 from ui import menus, session
 from ui.explore import (
     add_dataset,
@@ -41,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     dataset_views.totals(dataset)
     edits.undo_and_redo(dataset)
 
-views = {
+views: dict[ExploreTab, Callable[[Dataset], None]] = {
     ExploreTab.LABEL: label_view.show,
     ExploreTab.CLASSES: dataset_views.classes,
     ExploreTab.RECORD: record_view.show,
