@@ -1,5 +1,6 @@
 """Figures, advice, wrong labels, the heatmap and the unfamiliar mark, on real runs."""
 
+import io
 import json
 import re
 import subprocess
@@ -22,7 +23,7 @@ from classifier.evaluation.advice import read_curves
 from classifier.evaluation.image_map import image_map
 from classifier.inference import heatmaps
 from classifier.inference.calibration import calibrate
-from classifier.inference.predictions import predictions_csv
+from classifier.inference.predictions import write_predictions
 from classifier.inference.predictor import Predictor
 from classifier.jobs import queue
 from classifier.models import litert, ridge
@@ -251,7 +252,8 @@ def test_strangers_are_marked_and_held_out_images_are_not(
     )
     marked = classifier.predict(run, strangers)
     assert all(prediction.summary()["unfamiliar"] is True for prediction in marked)
-    assert predictions_csv(marked).count(b",true,") == 10
+    write_predictions(marked, table := io.BytesIO())
+    assert table.getvalue().count(b",true,") == 10
     assert np.mean([p.unfamiliar for p in classifier.predict(run, shapes_folder / "test")]) <= 0.2
     example = run.examples.splits["train"][7]
     assert classifier.predict(run, shapes_folder / example.path)[0].nearest[0].path == example.path

@@ -4,7 +4,7 @@ import json
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from classifier import api
@@ -26,7 +26,7 @@ from classifier.exporting.formats import FORMATS
 from classifier.exporting.unfamiliar import UnfamiliarCheck
 from classifier.exporting.web import library
 from classifier.inference import untrained
-from classifier.inference.predictions import predictions_csv
+from classifier.inference.predictions import write_predictions
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.kinds import design
@@ -57,7 +57,15 @@ def execute(arguments: Namespace) -> None:
         if arguments.json:
             print(json.dumps({"readings": [reading.summary() for reading in error.readings]}))
         sys.exit("\n".join(map(printable, ["", *error.lines, f"Error: {error.question}"])))
-    print(json.dumps(data) if arguments.json else text)
+    if not arguments.json:
+        print(text)
+    elif isinstance(data, Iterator):  # A list that could fill the memory is printed item by item.
+        print("[", end="")
+        for number, item in enumerate(data):
+            print(", " if number else "", json.dumps(item), sep="", end="")
+        print("]")
+    else:
+        print(json.dumps(data))
 
 
 def _train(arguments: Namespace, progress: Progress) -> Output:
@@ -126,7 +134,8 @@ def _predict(arguments: Namespace, progress: Progress) -> Output:
     if not predictions:
         raise ImageError("No images were found there. Name image files, a folder or an archive.")
     if arguments.csv:
-        arguments.csv.write_bytes(predictions_csv(predictions))
+        with arguments.csv.open("wb") as stream:
+            write_predictions(predictions, stream)
     rows = (
         [
             p.path,
@@ -136,7 +145,7 @@ def _predict(arguments: Namespace, progress: Progress) -> Output:
         ]
         for p in predictions
     )
-    return [prediction.summary() for prediction in predictions], table(list(rows))
+    return (prediction.summary() for prediction in predictions), table(list(rows))
 
 
 def _evaluate(arguments: Namespace, progress: Progress) -> Output:

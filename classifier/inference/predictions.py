@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import chain
+from typing import IO, Any, NamedTuple
 
-from classifier.core.spreadsheet import to_csv
+from classifier.core.spreadsheet import Cell, write_csv
 
 
 class Neighbour(NamedTuple):
@@ -30,16 +32,19 @@ class Prediction:
 
     path: str
     label: str | None = None
-    probabilities: dict[str, float] = field(default_factory=dict)
+    confidence: float | None = None
+    classes: Sequence[str] = field(default=(), repr=False)
+    values: Sequence[float] = field(default=(), repr=False)
+    """Each class's probability, packed. A dictionary of 1,000 takes over ten times the memory."""
     unfamiliar: bool = False
     """Whether the image is unlike every training image, so that its label is a guess."""
     nearest: tuple[Neighbour, ...] = ()
     error: str | None = None
     pictures: Pictures | None = field(default=None, repr=False, compare=False)
 
-    @property
-    def confidence(self) -> float | None:
-        return self.probabilities.get(self.label or "")
+    @cached_property
+    def probabilities(self) -> dict[str, float]:
+        return dict(zip(self.classes, self.values, strict=True))
 
     def ranked(self, most: int) -> list[tuple[str, float]]:
         """The chosen class, and then the likeliest others."""
@@ -53,20 +58,20 @@ class Prediction:
             "path": self.path,
             "label": self.label,
             "confidence": self.confidence,
-            "probabilities": self.probabilities,
+            "probabilities": dict(zip(self.classes, self.values, strict=True)),
             "unfamiliar": self.unfamiliar,
             "nearest": [neighbour.path for neighbour in self.nearest],
         }
 
 
-def predictions_csv(predictions: Sequence[Prediction]) -> bytes:
-    classes = next((p.probabilities for p in predictions if not p.error), {})
+def write_predictions(predictions: Sequence[Prediction], stream: IO[bytes]) -> None:
+    """As CSV, a row at a time."""
+    classes = next((p.classes for p in predictions if not p.error), ())
     header = ["path", "label", "confidence", "unfamiliar", *(f"p({c})" for c in classes), "error"]
-    rows = (
-        [
-            *(p.path, p.label, p.confidence, None if p.error else str(p.unfamiliar).lower()),
-            *(*map(p.probabilities.get, classes), p.error),
-        ]
-        for p in predictions
-    )
-    return to_csv([header, *rows])
+
+    def row(p: Prediction) -> list[Cell]:
+        if p.error:
+            return [p.path, *[None] * (len(header) - 2), p.error]
+        return [p.path, p.label, p.confidence, str(p.unfamiliar).lower(), *p.values, None]
+
+    write_csv(chain([header], map(row, predictions)), stream)

@@ -1,6 +1,7 @@
 """Classify people's files, with a run's model or with one that needs no training."""
 
 import threading
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -75,7 +76,7 @@ class Predictor:
 
     def threshold_reason(self, prediction: Prediction) -> str:
         """Why the less likely class was chosen, or "" if it wasn't."""
-        if (prediction.confidence or 1) >= max(prediction.probabilities.values(), default=0):
+        if (prediction.confidence or 1) >= max(prediction.values, default=0):
             return ""
         return f"The threshold decided: '{self.classes[1]}' is chosen above {self.threshold:.0%}."
 
@@ -88,10 +89,14 @@ class Predictor:
         unfamiliar, nearest = self.familiar.judge(embedding) if self.familiar else (False, [])
         if self.base_check:
             unfamiliar = self.base_check.is_unfamiliar(pixels)
+        values = array("f", probabilities.astype("float32").tobytes())
+        chosen = int(decide(probabilities, self.threshold))
         return Prediction(
             path="",
-            label=self.classes[decide(probabilities, self.threshold)],
-            probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
+            label=self.classes[chosen],
+            confidence=values[chosen],
+            classes=self.classes,
+            values=values,
             unfamiliar=unfamiliar,
             nearest=tuple(self.training[position] for position in nearest),
         )

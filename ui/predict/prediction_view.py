@@ -13,7 +13,7 @@ from classifier.core.markup import SPLIT_TITLES, Html, tag
 from classifier.core.text import count
 from classifier.data.sources import opening
 from classifier.data.store.dataset import Dataset, find_dataset
-from classifier.inference.predictions import Prediction, predictions_csv
+from classifier.inference.predictions import Prediction, write_predictions
 from classifier.inference.predictor import Predictor
 from classifier.runs.examples import images_to_try
 from classifier.runs.run import Run
@@ -82,9 +82,7 @@ def of_dataset(predictor: Predictor, run: Run) -> None:
 
 
 def _download(predict: Callable[[], list[Prediction]]) -> None:
-    downloads.button(
-        "Download CSV", "predictions.csv", lambda f: f.write(predictions_csv(predict()))
-    )
+    downloads.button("Download CSV", "predictions.csv", lambda f: write_predictions(predict(), f))
 
 
 def _cards(
