@@ -1,10 +1,13 @@
 """Large datasets: import and health check beside a bare decode, page turns, and memory.
 
-python -m benchmarks.scale DATA
+python -m benchmarks.scale DATA [--only photos thumbnails memory]
 """
 
 import io
+import os
+import subprocess
 import sys
+import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -17,8 +20,8 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from benchmarks.common import Table, scratch, timed
-from benchmarks.harness import COMMAND, Server, chromium, enter, press
+from benchmarks.common import Table, run_parts, scratch, timed
+from benchmarks.harness import COMMAND, ROOT, Server, chromium, enter, press
 from benchmarks.responsiveness import gallery_turns, text_of, wait_after
 
 BARE_DECODE = """
@@ -30,6 +33,11 @@ with concurrent.futures.ThreadPoolExecutor(2) as pool:
 CASES = (("3,000 photos", 3000, (256, 192)), ("30,000 photos", 30_000, (256, 192)))
 CAMERA = ("1,000 of 12 megapixels", 1000, (4000, 3000))
 MAX_GROWTH = 12
+# In a process of its own, since a child's peak memory starts from its parent's.
+HUGE_PNG = """
+import sys, PIL.Image
+PIL.Image.new(sys.argv[1], (20_000, 12_500), 200).save(sys.argv[2], compress_level=1)
+"""
 
 
 def make_photos(archive: Path, folder: Path, count: int, size: tuple[int, int]) -> None:
@@ -97,12 +105,12 @@ def check_thumbnails(data: Path, count: int) -> float:
         return timed([*COMMAND, "check", folder, "--json"], CNN_WORKBENCH_HOME=home)[0]
 
 
-def main() -> None:
+def photos(data: Path, work: Path) -> None:
     header = ("Import and check", "Bare decode", "Allowed", "Second visit", "Page turn", "Edit")
     table = Table("Scale", "Dataset", *header, "App", "Worker")
     for name, count, size in (*CASES, CAMERA):
         with scratch() as folder, scratch() as home:
-            make_photos(Path(sys.argv[1], "catsdogs.zip"), folder, count, size)
+            make_photos(data / "catsdogs.zip", folder, count, size)
             bare, _ = timed([sys.executable, "-c", BARE_DECODE, folder])
             ours, _ = timed([*COMMAND, "check", folder, "--json"], CNN_WORKBENCH_HOME=home)
             visit, turn, edit, app, worker = use_in_the_app(folder)
@@ -112,12 +120,50 @@ def main() -> None:
             *(f"{value:.1f} s" for value in (ours, bare, allowed)),
             *(f"{1000 * value:.0f} ms" for value in (visit, turn, edit)),
             *(f"{peak / 1e9:.2f} GB" for peak in (app, worker)),
-            met=ours <= allowed and max(visit, turn) <= 0.3 and max(app, worker) < 2e9,
+            met=ours <= allowed and max(visit, turn, edit) <= 0.3 and max(app, worker) < 2e9,
         )
-    few, many = (check_thumbnails(Path(sys.argv[1]), count) for count in (10_000, 100_000))
-    print(f"\n10,000 thumbnails took {few:.1f} s, and 100,000 {many / few:.1f} times as long.")
-    sys.exit(Table.misses > 0 or many / few > MAX_GROWTH)
+
+
+def thumbnails(data: Path, work: Path) -> None:
+    table = Table("Thumbnails", "Task", "Measured", "Allowed")
+    cifar = [*COMMAND, "check", data / "cifar10.tar.gz", "--json"]
+    seconds, _ = timed(cifar, CNN_WORKBENCH_HOME=work / "cifar")
+    table.row("Import and check CIFAR-10", f"{seconds:.1f} s", "7 s", met=seconds <= 7)
+    few, many = (check_thumbnails(data, count) for count in (10_000, 100_000))
+    measured = f"{many:.1f} s, {many / few:.1f} times"
+    table.row(
+        "100,000 against 10,000", measured, f"{MAX_GROWTH} times", met=many / few <= MAX_GROWTH
+    )
+
+
+def peak_memory(home: Path, *words: object) -> float:
+    """Gigabytes that a command's process holds at most. Unix only."""
+    environment = os.environ | {"CNN_WORKBENCH_HOME": str(home)}
+    command = [*COMMAND, *map(str, words)]
+    process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def memory(data: Path, work: Path) -> None:
+    table = Table("Memory", "Task", "Peak", "Allowed")
+
+    def report(task: str, allowed: float, *words: object) -> None:
+        peak = peak_memory(work / "home", *words)
+        table.row(task, f"{peak:.2f} GB", f"{allowed} GB", met=peak <= allowed)
+
+    with tarfile.open(data / "cifar10.tar.gz") as archive:
+        files = [member for member in archive if member.isfile()]
+        archive.extractall(work / "many", files[:27_000], filter="data")
+    predict = ("predict", "imagenet", work / "many", "--csv", work / "predictions.csv")
+    report("27,000 images into 1,000 classes, with `--csv`", 0.6, *predict)
+    for kind, mode, allowed in (("16-bit grey", "I;16", 0.8), ("transparent", "RGBA", 1.3)):
+        (folder := work / kind).mkdir()
+        subprocess.run([sys.executable, "-c", HUGE_PNG, mode, folder / "huge.png"], check=True)
+        report(f"A {kind} PNG of 250 megapixels", allowed, "check", folder, "--labels-from", "none")
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, photos=photos, thumbnails=thumbnails, memory=memory)
