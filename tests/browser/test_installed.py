@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, Server, press
 from run import program
-from tests.test_server import assert_safe
+from tests.hosting.test_server import assert_safe
 
 
 def call(*words, cwd):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import press, settle
 from benchmarks.labelling import Person
 from classifier.labelling import screens
-from tests.test_labelling import accept_rightly, kind_of, unsorted
+from tests.evaluation.test_labelling import accept_rightly, kind_of, unsorted
 
 pytestmark = pytest.mark.usefixtures("bases")
 

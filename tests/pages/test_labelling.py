@@ -1,7 +1,7 @@
 import pytest
 
+from tests.evaluation.test_labelling import unsorted
 from tests.pages.reading import text_of
-from tests.test_labelling import unsorted
 
 
 @pytest.mark.slow

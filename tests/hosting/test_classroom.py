@@ -25,8 +25,8 @@ from classifier.data.store.dataset import find_dataset
 from classifier.jobs import queue
 from classifier.models import presets
 from tests.builders import QUICK, interpreter, train_here, wait_for, write_shapes
+from tests.hosting.test_server import STREAMLIT_RUN
 from tests.test_docs import documented_certificate
-from tests.test_server import STREAMLIT_RUN
 
 SMALL = {"base": "mobilenet-v3-small"}
 
