@@ -97,11 +97,8 @@ def _key_of(*facts: object) -> str:
 
 def create_empty(workspace: Workspace, name: str) -> Dataset:
     """A dataset to fill by hand."""
-    folder = workspace.new_scratch()
-    try:
+    with workspace.scratch() as folder:
         return publish(workspace, folder, Contents(), About(name=name, created=datetime.now(UTC)))
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 class StagedImport:

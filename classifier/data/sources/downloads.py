@@ -1,7 +1,6 @@
 """Public datasets that can be fetched by name."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -77,15 +76,14 @@ DOWNLOADS = (
 @contextmanager
 def open_download(download: Download, workspace: Workspace, progress: Progress) -> Iterator[Source]:
     """Fetch and verify the files. They are deleted on leaving, since an import copies them."""
-    folder, received = workspace.new_scratch(), 0
+    received = 0
 
     def report(more_bytes: int) -> None:
         nonlocal received
         received = min(received + more_bytes, download.size)
         progress("Downloading megabytes", ceil(received / 1e6), ceil(download.size / 1e6))
 
-    with ExitStack() as stack:
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    with workspace.scratch() as folder, ExitStack() as stack:
         streams = []
         for file in download.files:
             stream = stack.enter_context((folder / file.name).open("w+b"))
