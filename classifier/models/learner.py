@@ -77,6 +77,10 @@ class Learner(ABC):
     """A model with its optimiser and its images."""
 
     device = "CPU"
+    freezing_points: Sequence[float] = ()
+    """For each early part of the model, the share of the run by which its learning has faded."""
+    early_rates: Sequence[float] = ()
+    """Those parts' learning rates, which the loop sets before each step."""
     settings: Settings
     training: Labelled
     validation: Labelled

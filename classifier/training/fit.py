@@ -138,7 +138,10 @@ def _loop(
     for step in range(first_step + 1, last_step + 1):
         batch, random = next(batches)
         (inputs, orientations), labels = learner.augment(batch, random), batch.labels
-        rate = learning_rate(settings, step - 1, first_step, last_step)
+        rate, *learner.early_rates = (
+            learning_rate(settings, step - 1, first_step, last_step, share)
+            for share in (1, *learner.freezing_points)
+        )
         totals = _totals(learner.step(inputs, labels, orientations, rate), labels)
         if stop_rules.has_diverged(totals[1] / len(labels)):
             return "diverged", _DIVERGED

@@ -148,6 +148,28 @@ def test_a_convolution_on_small_maps_has_the_gradients_of_keras(padding, kernel)
         assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-3)
 
 
+def test_early_blocks_stop_learning_in_turn():
+    settings = CnnSettings().changed(
+        {
+            "image_size": 8,
+            "blocks": [{"filters": 4}] * 3,
+            "freeze_early": True,
+            "schedule": "linear",
+        }
+    )
+    labels = np.arange(4, dtype=np.int32) % 2
+    cnn = CompiledCnn(design(settings, 2), Balance.of(labels, 2, settings))
+    images = np.random.default_rng(0).integers(0, 256, (4, 8, 8, 3), np.uint8)
+    kernels = [weight for weight in cnn.graph.variables if weight.ndim == 4]
+    for step, expected in ((30, [True] * 3), (60, [False, True, True]), (90, [False, False, True])):
+        before = [kernel.numpy() for kernel in kernels]
+        shares = (*settings.freezing_points, 1)
+        cnn.step(
+            images, labels, 0 * labels, *(learning_rate(settings, step, 0, 100, s) for s in shares)
+        )
+        assert [(k.numpy() != b).any() for k, b in zip(kernels, before, strict=True)] == expected
+
+
 def test_fused_batch_norm_trains_as_that_of_keras_does():
     inputs, pull = np.random.default_rng(0).normal(2, 3, (2, 16, 8, 8, 4)).astype("f")
     results = []

@@ -35,7 +35,15 @@ SECTIONS: dict[str, tuple[TrainTab | None, tuple[str, ...]]] = {
     ),
     "Advanced": (
         None,
-        ("optimizer", "schedule", "weight_decay", "label_smoothing", "safe_flip", "precision"),
+        (
+            "optimizer",
+            "schedule",
+            "weight_decay",
+            "label_smoothing",
+            "safe_flip",
+            "freeze_early",
+            "precision",
+        ),
     ),
 }
 """Each section's settings, and the tab that shows their effect. The diagram edits the layers."""

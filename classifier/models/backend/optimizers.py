@@ -23,14 +23,19 @@ _STOCK = {
 
 class Optimizer:
     def __init__(
-        self, weights: Sequence[Any], name: str, weight_decay: float, precision: str = "float32"
+        self,
+        weights: Sequence[Any],
+        name: str,
+        weight_decay: float,
+        precision: str = "float32",
+        has_first_layer: bool = True,
     ) -> None:
-        """`weights` are Keras variables, with those of the first layer first."""
+        """`weights` are Keras variables, in the order of their layers."""
         self._weights, self._decay, self._precision = weights, weight_decay, precision
         self._velocities = {
             position: tf.Variable(tf.zeros(weight.shape))
             for position, weight in enumerate(weights)
-            if name == "muon" and position > 0 and len(weight.shape) == 4
+            if name == "muon" and len(weight.shape) == 4 and (position > 0 or not has_first_layer)
         }
         self._others = [n for n in range(len(weights)) if n not in self._velocities]
         self._stock = _STOCK[name](weight_decay=weight_decay or None)

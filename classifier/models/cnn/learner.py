@@ -1,5 +1,6 @@
 """Train an own CNN from scratch."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -28,7 +29,7 @@ from classifier.models.model import ModelFiles, Outputs
 
 
 class CompiledCnn:
-    """The network with its optimiser, as two TensorFlow functions: `step` and `logits`."""
+    """The network with its optimiser, as TensorFlow functions: `step` and `logits`."""
 
     def __init__(self, spec: CnnSpec, balance: Balance) -> None:
         settings = spec.settings
@@ -44,12 +45,16 @@ class CompiledCnn:
         if settings.flip != "none" and settings.safe_flip:
             flip_outputs.build((None, output.kernel.shape[0]))
             self.flip_weights = flip_outputs.weights
-        trainable = [w for w in self.graph.variables + self.flip_weights if w.trainable]
-        optimizer = Optimizer(
-            trainable, settings.optimizer, settings.weight_decay, settings.precision
-        )
+        parts = _parts(spec, self.graph)
+        parts[-1] += self.flip_weights
+        optimizers = [
+            Optimizer(
+                part, settings.optimizer, settings.weight_decay, settings.precision, not number
+            )
+            for number, part in enumerate(parts)
+        ]
 
-        def step(images: Any, labels: Any, orientations: Any, rate: Any) -> Any:
+        def step(frozen: int, images: Any, labels: Any, orientations: Any, rates: Any) -> Any:
             with tf.GradientTape() as tape:
                 *_, features, logits, _ = self.graph.run(tf.cast(images, tf.float32), training=True)
                 if self.flip_weights:
@@ -58,16 +63,37 @@ class CompiledCnn:
                     logits += tf.reduce_sum(tf.reshape(flip_outputs(features), shape) * own, axis=1)
                 logits = losses.per_class(logits)
                 loss = losses.objective(logits, labels, settings.label_smoothing, balance)
-            optimizer.apply(tape.gradient(loss, trainable), rate)
+            for number, gradients in enumerate(tape.gradient(loss, parts[frozen:]), frozen):
+                optimizers[number].apply(gradients, rates[number])
             return logits
 
         def logits(images: Any) -> Any:
             return losses.per_class(self.graph.run(tf.cast(images, tf.float32))[-2])
 
         images = tf.TensorSpec((None, *spec.input.shape), tf.uint8)
-        numbers, rate = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((), tf.float32)
-        self.step = tf.function(step, [images, numbers, numbers, rate], autograph=False)
+        numbers, rates = tf.TensorSpec((None,), tf.int32), tf.TensorSpec((len(parts),))
+        # One function for each number of frozen parts, which leaves out their gradients.
+        self._steps = [
+            tf.function(partial(step, frozen), [images, numbers, numbers, rates], autograph=False)
+            for frozen in range(len(parts))
+        ]
         self.logits = tf.function(logits, [images], autograph=False)
+
+    def step(self, images: Pixels, labels: Labels, orientations: Labels, *rates: float) -> Any:
+        """With a rate for each block that freezes early, and then one for the rest."""
+        frozen = rates[:-1].count(0)
+        return self._steps[frozen](images, labels, orientations, np.array(rates, np.float32))
+
+
+def _parts(spec: CnnSpec, graph: KerasGraph) -> list[list[Any]]:
+    """The trainable weights of each block that freezes early, and then all the others."""
+    early = [f"Block {number + 1}" for number in range(len(spec.settings.freezing_points))]
+    parts: list[list[Any]] = [[] for _ in range(len(early) + 1)]
+    for described, layer in zip(spec.architecture.layers, graph.layers, strict=True):
+        parts[early.index(described.stage) if described.stage in early else -1] += (
+            layer.trainable_weights
+        )
+    return parts
 
 
 class CnnLearner(Learner):
@@ -77,7 +103,7 @@ class CnnLearner(Learner):
         self.device, self.settings = losses.prepare_device(), spec.settings
         self.training, self.validation = self._pixels["train"], self._pixels["validation"]
         balance = Balance.of(self.training.labels, data.classes, spec.settings)
-        self._cnn = CompiledCnn(spec, balance)
+        self._cnn, self.freezing_points = CompiledCnn(spec, balance), spec.settings.freezing_points
 
     @property
     def weights(self) -> Weights:
@@ -97,7 +123,7 @@ class CnnLearner(Learner):
             variable.assign(value)
 
     def step(self, inputs: Pixels, labels: Labels, orientations: Labels, rate: float) -> Floats:
-        return np.asarray(self._cnn.step(inputs, labels, orientations, np.float32(rate)))
+        return np.asarray(self._cnn.step(inputs, labels, orientations, *self.early_rates, rate))
 
     def logits(self, examples: Labelled) -> Floats:
         size = max(self.settings.batch_size, 2**18 // self._spec.input.size**2)
@@ -115,4 +141,4 @@ def warm_up() -> None:
     """Start TensorFlow's runtime and load what it imports lazily, before the click."""
     settings, zeros = CnnSettings(image_size=8), np.zeros(2, np.int32)
     cnn = CompiledCnn(CnnSpec.design(settings, 2), Balance.of(zeros, 2, settings))
-    cnn.step(np.zeros((2, 8, 8, 3), np.uint8), zeros, zeros, np.float32(0))
+    cnn.step(np.zeros((2, 8, 8, 3), np.uint8), zeros, zeros, 0)

@@ -18,7 +18,7 @@ def cnn(profile: Profile) -> CnnSettings:
     if size > _THUMBNAIL_SIDE:
         filters, passes = [16, 32, 64, 128], 1280
     elif is_large:
-        filters, passes = [32, 64, 128], 1000
+        filters, passes = [32, 64, 128], 1200
     else:
         filters, passes = [24, 48, 96], 640
     blocks = [_first_block(filters[0], size), *(Block(filters=count) for count in filters[1:])]
@@ -43,6 +43,9 @@ def _fitted(profile: Profile, size: int, blocks: list[Block], passes: float) -> 
     They see `passes` images times the square root of the number of training images: more images
     deserve more work, but far from in proportion.
     """
+    if profile.images >= _LARGE_SET and size in (32, 48, 64):
+        # Without a border, each later map is a pixel narrower, which saves a quarter of the work.
+        blocks = [blocks[0].model_copy(update={"padding": "valid"}), *blocks[1:]]
     # Larger batches run faster, as long as an epoch keeps a hundred steps or more.
     batch_sizes = (each for each in (256, 128, 64) if profile.images >= 120 * each)
     batch_size = next(batch_sizes, 32 if profile.images >= 200 else 16)
@@ -66,9 +69,8 @@ def _fitted(profile: Profile, size: int, blocks: list[Block], passes: float) -> 
     )
     if profile.images >= _LARGE_SET:
         # Each image is seen only a few times, so there is little overfitting to hold back.
-        return settings.changed(
-            {"schedule": "linear", "label_smoothing": 0.2, "shift": shift_for(epochs)}
-        )
+        changes = {"schedule": "linear", "label_smoothing": 0.2, "freeze_early": True}
+        return settings.changed(changes | {"shift": shift_for(epochs)})
     # Resampling smears a thumbnail's few details.
     moves = {"zoom": 0.05, "shift": 0.05}
     if size > _THUMBNAIL_SIDE:

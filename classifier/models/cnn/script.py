@@ -63,6 +63,7 @@ def _omissions(settings: CnnSettings) -> str:
         "the adjustment for uneven classes": settings.class_weights == "adjusted",
         "a share of the images": settings.training_share < 1,
         "a target accuracy": settings.target_accuracy,
+        "freezing the early blocks": settings.freeze_early,
         "the safe flip": settings.safe_flip and settings.flip != "none",
         "a warm-up": settings.schedule != "constant",
     }

@@ -12,6 +12,8 @@ MAX_BLOCKS = 16
 MAX_FILTERS = 1024
 MAX_DENSE_LAYERS = 4
 
+_FREEZING_POINTS = (0.45, 0.75)
+
 
 class Block(Group):
     """One or more convolutions, and the layers that follow them."""
@@ -113,6 +115,18 @@ class CnnSettings(Settings):
         "Scores flipped copies with a spare output layer, so that a mirrored 'b' never "
         "teaches the network that 'd' is 'b'.",
     )
+
+    freeze_early: bool = setting(
+        False,
+        "Freeze early blocks",
+        "The first two blocks find simple patterns, which are soon learnt. This stops training "
+        "them partway through, which makes the later steps quicker.",
+    )
+
+    @property
+    def freezing_points(self) -> tuple[float, ...]:
+        """For each early block, the share of the run after which it stops learning."""
+        return _FREEZING_POINTS[: len(self.blocks) - 1] if self.freeze_early else ()
 
     def widened(self, factor: float) -> Self:
         """With each block's filters multiplied."""
