@@ -7,13 +7,13 @@ from playwright.sync_api import expect
 import classifier
 from benchmarks.harness import choose, open_tab, press, settle
 from tests.browser.test_journey import downloaded
-from tests.builders import copy_of, train_here
+from tests.builders import copy_of
 
 
 def test_from_a_confusion_cell_to_relabelling_and_training_again(bases, page, shapes):
     wrong = next(image for image in shapes.images("test") if image.label == "disc")
     classifier.edit(shapes).relabel([wrong], "cross")
-    first = train_here(shapes, "fast")
+    first = classifier.train(shapes, "fast")
     page.goto("/evaluate")
     expect(page.get_by_test_id("stMetric").first).to_contain_text("96.7%")
     assert "96.7% right on 30 images" in downloaded(page, "Download the report").read_text()
