@@ -5,6 +5,7 @@ import shutil
 import sys
 import time
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -121,16 +122,17 @@ def interpreter(pid):
     process = psutil.Process(pid)
     if sys.platform != "win32" or sys.prefix == sys.base_prefix:
         return process
-    return wait_for(lambda: [each for each in process.children() if "python" in each.name()])[0]
+    return max(wait_for(process.children), key=psutil.Process.create_time)  # After its console.
 
 
 def spare_workers(server):
     """Both of a server's, once they run. Windows lists a process before its parent lets it go."""
 
     def running():
-        children = interpreter(server.process.pid).children()
-        sizes = [interpreter(child.pid).memory_info().rss for child in children]
-        return len(children) == 2 and min(sizes) > 20 * 10**6 and children
+        with suppress(psutil.NoSuchProcess):  # Libraries run short commands as they load.
+            children = interpreter(server.process.pid).children(recursive=True)
+            workers = [child for child in children if child.memory_info().rss > 30 * 10**6]
+            return len(workers) == 2 and workers
 
     return wait_for(running)
 
