@@ -72,7 +72,7 @@ class Base:
     licence: str = field(default="Apache 2.0", compare=False)
     position_features: int = 0
     """This many of its features, the last ones, say where things are in the picture."""
-    emphasis: float = 1
+    emphasis: float = 1.0
     """How loud its features are for a head, beside those of a base that it is joined with."""
     bits: int = 32
     """Of a weight on LiteRT. With 8, its features differ slightly from the publisher's."""

@@ -32,7 +32,9 @@ def head_scaling(features: Floats, labels: Labels, bases: Sequence[Base]) -> Sca
     factor[~is_position] = of_what.factor * np.repeat(emphasis, widths)
     if is_position.any():
         of_where = Scaling.fit(where, [where.shape[1]], _LENGTH)
-        if _separates_better(of_where(where), of_what(what), labels):
+        # Only the spatial base's own features are on the same footing as its positions.
+        own = np.repeat([base.position_features > 0 for base in bases], widths)
+        if _separates_better(of_where(where), of_what(what)[:, own], labels):
             factor[is_position] = of_where.factor
     return Scaling(features.mean(axis=0), factor)
 
