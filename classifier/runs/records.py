@@ -1,7 +1,7 @@
 """What a run's folder stores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -68,7 +68,7 @@ class Examples(Document):
             if split in probabilities
         }
         if self.groups:
-            scores["validation"] = replace(scores["validation"], is_cross_validated=True)
+            scores["validation"] = scores["validation"].cross_validated(self.groups)
         return scores
 
 

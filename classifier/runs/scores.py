@@ -1,7 +1,7 @@
 """A model's score on some images, with what a reader must know before trusting it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot, sqrt
 from typing import Any, Literal, NamedTuple
 
@@ -23,6 +23,9 @@ _Z = 1.959964  # For 95%.
 _UNEVEN_RATIO = 2
 _FEW_OF_A_CLASS = 5
 _WIDE_INTERVAL = 0.25
+_CROSS_VALIDATED_EVIDENCE = 0.5
+_FEWEST_COUNTED = 20
+"""A few long recordings still say more than as many single pictures."""
 
 
 def decide(probabilities: NDArray[np.float32], threshold: float) -> NDArray[np.intp]:
@@ -37,7 +40,7 @@ def is_uneven(class_sizes: Collection[int]) -> bool:
     return max(present) >= _UNEVEN_RATIO * min(present)
 
 
-def wilson_interval(right: int, images: int) -> tuple[float, float]:
+def wilson_interval(right: float, images: float) -> tuple[float, float]:
     """For 95% confidence. It holds for few images, and near 100%."""
     share = right / images
     reach = _Z * sqrt(share * (1 - share) / images + _Z**2 / (4 * images**2))
@@ -63,6 +66,8 @@ class Score:
     leaked_right: int = 0
     threshold: float = DEFAULT_THRESHOLD
     is_cross_validated: bool = False
+    evidence: float = 1.0
+    """What each image counts for in the intervals."""
 
     @classmethod
     def of(
@@ -83,6 +88,14 @@ class Score:
             threshold=threshold,
         )
 
+    def cross_validated(self, groups: Sequence[int]) -> "Score":
+        """With wider intervals. The folds learn from each other's images, so their mistakes go
+        together, and so do those within a group of look-alikes.
+        """
+        independent = len(groups) ** 2 / (np.bincount(groups) ** 2).sum()
+        counted = max(independent, min(len(groups), _FEWEST_COUNTED)) * _CROSS_VALIDATED_EVIDENCE
+        return replace(self, is_cross_validated=True, evidence=float(counted / len(groups)))
+
     @property
     def total(self) -> int:
         return sum(self.images)
@@ -93,7 +106,7 @@ class Score:
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson_interval(sum(self.right), self.total)
+        return self._interval(sum(self.right), self.total)
 
     @property
     def baseline(self) -> float:
@@ -114,7 +127,7 @@ class Score:
     def balanced_interval(self) -> tuple[float, float]:
         """The classes' own intervals, joined by the method of variance estimates recovery."""
         recalls = [right / images for right, images in self._present]
-        lows, highs = zip(*(wilson_interval(*pair) for pair in self._present), strict=True)
+        lows, highs = zip(*(self._interval(*pair) for pair in self._present), strict=True)
         below = hypot(*np.subtract(recalls, lows)) / len(recalls)
         above = hypot(*np.subtract(highs, recalls)) / len(recalls)
         return self.balanced_accuracy - below, self.balanced_accuracy + above
@@ -188,6 +201,9 @@ class Score:
     @property
     def _present(self) -> list[tuple[int, int]]:
         return [pair for pair in zip(self.right, self.images, strict=True) if pair[1]]
+
+    def _interval(self, right: int, images: int) -> tuple[float, float]:
+        return wilson_interval(right * self.evidence, images * self.evidence)
 
     def _few_images(self) -> Caveat | None:
         low, high = self.headline_interval

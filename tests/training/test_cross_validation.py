@@ -9,6 +9,7 @@ import classifier
 from classifier.data.store import folds
 from classifier.inference.familiar import Familiar
 from classifier.jobs import queue, sweep
+from classifier.runs.scores import Score, wilson_interval
 from tests.builders import encoded, export_here, shape, train_here, write, write_shapes
 
 
@@ -51,6 +52,14 @@ def test_the_unfamiliar_limit_ignores_an_image_and_its_look_alikes():
     twice = np.repeat(rows[:20], 2, axis=0)
     familiar = Familiar.fit(twice, np.arange(40), twice, [64], [n // 2 for n in range(40)])
     assert np.mean([familiar.judge(row)[0] for row in rows[20:]]) < 0.2
+
+
+@pytest.mark.parametrize(("group_size", "counted"), [(1, 100), (4, 25), (100, 10)])
+def test_the_interval_allows_for_shared_folds_and_look_alikes(group_size, counted):
+    score = Score(["a", "b"], images=[100, 100], right=[80, 80])
+    widened = score.cross_validated([number // group_size for number in range(200)])
+    assert widened.interval == pytest.approx(wilson_interval(0.8 * counted, counted))
+    assert widened.balanced_interval[0] < score.balanced_interval[0]
 
 
 def test_recordings_stay_whole_and_one_is_too_few(few):
