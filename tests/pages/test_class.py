@@ -132,6 +132,9 @@ def test_homework_is_shown_enforced_and_downloaded(visit, sign_in, runs, workspa
     assert f"Use at most {budget:,} parameters" in text
     assert "baseline to beat" in text
     assert "but not submit it. It uses a pretrained base" in text
+    app = visit("train", tab="training")
+    press(app, "Hand it in")
+    assert app.title[0].value == "Class"
     app = visit("class")
     assert f"not ranked. {too_large}" in text_of(app)
     press(app, "Submit")
