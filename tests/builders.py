@@ -1,5 +1,6 @@
 """Small images and datasets that tests make for themselves."""
 
+import ctypes
 import io
 import shutil
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from PIL import Image, ImageDraw
 
 import classifier
@@ -135,6 +137,12 @@ def spare_workers(server):
             return len(workers) == 2 and workers
 
     return wait_for(running)
+
+
+needs_dask = pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"),
+    reason="under Wine, Dask never finishes calibrating its clock",
+)
 
 
 def has_ended(process):

@@ -24,7 +24,7 @@ from classifier.data.importing import create_empty
 from classifier.data.store.dataset import find_dataset
 from classifier.jobs import queue
 from classifier.models import presets
-from tests.builders import QUICK, interpreter, train_here, wait_for, write_shapes
+from tests.builders import QUICK, interpreter, needs_dask, train_here, wait_for, write_shapes
 from tests.hosting.test_server import STREAMLIT_RUN
 from tests.test_docs import documented_certificate
 
@@ -262,6 +262,7 @@ def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(
     assert endless.manifest
 
 
+@needs_dask
 def test_a_cluster_finishes_a_run_whose_worker_is_killed(
     bases, shapes, workspace, monkeypatch, tmp_path
 ):

@@ -9,7 +9,7 @@ import psutil
 from benchmarks.harness import free_port
 from classifier.jobs import cluster, queue
 from classifier.models import presets
-from tests.builders import wait_for
+from tests.builders import needs_dask, wait_for
 from tests.test_docs import commands
 
 QUIET = ("--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -33,6 +33,7 @@ def documented_dask(address):
             process.wait()
 
 
+@needs_dask
 def test_the_queue_moves_again_after_a_long_outage(bases, shapes, workspace, monkeypatch, tmp_path):
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
     monkeypatch.setattr(cluster, "_PATIENCE_SECONDS", 1)
