@@ -16,6 +16,8 @@ from classifier.models.scaling import Scaling
 
 _LENGTH = 30
 """With features this long, Adam's usual learning rates suit every base."""
+_CLEAR_LEAD = 1.4
+"""Shapes, such as a hand's, show in positions too, but about as much as in the other features."""
 
 
 def head_scaling(features: Floats, labels: Labels, bases: Sequence[Base]) -> Scaling:
@@ -40,7 +42,7 @@ def head_scaling(features: Floats, labels: Labels, bases: Sequence[Base]) -> Sca
 
 
 def _separates_better(where: Floats, what: Floats, labels: Labels) -> bool:
-    """Whether some two classes differ more by position than by content.
+    """Whether some two classes differ clearly more by position than by content.
 
     Cross-validation could not tell: on the frames of one recording, both get every answer right.
     """
@@ -48,16 +50,17 @@ def _separates_better(where: Floats, what: Floats, labels: Labels) -> bool:
     # The lead must pass the separation of two random sets, and by more where many pairs get a try.
     pairs = max(len(sizes) * (len(sizes) - 1) / 2, 1)
     margin = (1 / sizes[:, None] + 1 / sizes) * (1 + np.log10(pairs) / 4)
-    lead = _separations(where, numbers, sizes) - _separations(what, numbers, sizes)
+    lead = _separations(where, numbers, sizes) - _CLEAR_LEAD * _separations(what, numbers, sizes)
     return bool((lead > margin).any())
 
 
 def _separations(
     rows: Floats, labels: NDArray[np.intp], sizes: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """For each two classes, the squared distance between their means, over the variance."""
+    """For each two classes, the squared distance between their means, over a class's variance."""
     by_class = np.split(rows[np.argsort(labels)], np.cumsum(sizes)[:-1])
     means = np.array([own.mean(axis=0) for own in by_class], np.float64)
     squares = (means**2).sum(axis=1)
     distances = squares[:, None] + squares - 2 * means @ means.T
-    return np.asarray(distances / (rows.var(axis=0).sum() + 1e-9))
+    variance = sum(len(own) * own.var(axis=0).sum() for own in by_class)
+    return np.asarray(distances / (variance / max(len(rows) - len(sizes), 1) + 1e-9))
