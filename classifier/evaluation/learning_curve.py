@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from classifier.core.arrays import Floats
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress, no_progress
-from classifier.data.store.folds import FOLDS, deal
-from classifier.data.store.splits import look_alike_groups
+from classifier.data.store.folds import FOLDS, deal, related
 from classifier.evaluation.label_check import MIN_CLASS_SIZE, bases_for
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
@@ -107,7 +106,7 @@ def learning_curve(
     prepare_bases(run.workspace, [files.base for files in bases], progress, launcher)
     rows = features(dataset, [image.digest for image in images], bases, spec, progress)
     rows = compact(rows, [files.base.features for files in bases], _DIMENSIONS)
-    return measure(rows, [i.label or "" for i in images], look_alike_groups(images), progress)
+    return measure(rows, [i.label or "" for i in images], related(images), progress)
 
 
 def measure(

@@ -15,16 +15,18 @@ _LARGEST_GROUP = 2 / 3
 """Of its class. Without a larger group, too little of the class would be left to learn from."""
 
 
-def groups_of(images: Sequence[ImageRecord]) -> list[int]:
-    """A number for each image, shared with its look-alikes and by subfolders that were kept whole.
-
-    Empty if some class is mostly one group, such as one recording, and so can't be cross-validated.
-    """
+def related(images: Sequence[ImageRecord]) -> list[str]:
+    """A name for each image, shared with its look-alikes and by subfolders that were kept whole."""
     names, folders = look_alike_groups(images), subfolders(images)
     divided = on_both_sides(folders, [image.split for image in images]) | {""}
     pairs = zip(names, folders, strict=True)
     joined = connect((name, f"/{folder}") for name, folder in pairs if folder not in divided)
-    groups = [joined.get(name, name) for name in names]
+    return [joined.get(name, name) for name in names]
+
+
+def groups_of(images: Sequence[ImageRecord]) -> list[int]:
+    """As `related`, in numbers. Empty if some class is mostly one group, such as one recording."""
+    groups = related(images)
     labels = [image.label for image in images]
     class_sizes, group_sizes = Counter(labels), Counter(zip(labels, groups, strict=True))
     if any(size > _LARGEST_GROUP * class_sizes[label] for (label, _), size in group_sizes.items()):
