@@ -10,9 +10,12 @@ from classifier.core.arrays import read_arrays
 from classifier.data.layout.names import Split
 from classifier.models.settings import Settings
 from classifier.runs.run import Run
-from classifier.runs.scores import decide
+from classifier.runs.scores import decide, is_uneven
 
 _Z = 1.96  # For 95%.
+
+_Image = tuple[str, str]
+"""A digest, and the name of its class."""
 
 
 class Verdict(NamedTuple):
@@ -74,23 +77,25 @@ def image_set_letters(runs: Sequence[Run], split: Split) -> list[str]:
 
 def verdict(runs: Sequence[Run]) -> Verdict | None:
     """By validation, which is what models are chosen on. None if the runs can't be compared."""
-    if len(runs) < 2 or any(image_set_letters(runs, "validation")):
+    hits = [_hits(run) for run in runs]
+    if len(runs) < 2 or not (images := _shared_images(runs, hits)):
         return None
-    scores = {run.id: run.scores["validation"] for run in runs}
-    best, *others = sorted(runs, key=lambda run: -scores[run.id].headline)
-    labels, best_right = _labels_and_hits(best)
-    weights = np.ones(len(labels))
-    if scores[best.id].is_uneven:
-        weights /= np.bincount(labels)[labels]
-    tied = [
-        run for run in others if not is_clear_lead(best_right, _labels_and_hits(run)[1], weights)
-    ]
+    _, labels, sizes = np.unique(
+        [name for _, name in images], return_inverse=True, return_counts=True
+    )
+    weights = 1 / sizes[labels] if is_uneven(sizes.tolist()) else np.ones(len(labels))
+    right = {
+        run.id: np.array([own[i] for i in images]) for run, own in zip(runs, hits, strict=True)
+    }
+    scores = {run.id: np.average(right[run.id], weights=weights) for run in runs}
+    best, *others = sorted(runs, key=lambda run: -scores[run.id])
+    tied = [run for run in others if not is_clear_lead(right[best.id], right[run.id], weights)]
     if not tied:
-        lead = 100 * (scores[best.id].headline - scores[others[0].id].headline)
+        lead = 100 * (scores[best.id] - scores[others[0].id])
         return Verdict(
             [best],
-            f"'{best.name}' wins on validation by {lead:.1f} points, which is more than the luck "
-            "of the images would explain.",
+            f"'{best.name}' wins by {lead:.1f} points on these {len(labels):,} validation images, "
+            "which is more than the luck of the images would explain.",
         )
     leaders = [best, *tied]
     *first, last = (f"'{run.name}'" for run in leaders)
@@ -117,14 +122,24 @@ def is_clear_lead(
     return bool(gains.sum() - np.abs(gains).mean() > _Z * np.linalg.norm(gains))
 
 
-def _labels_and_hits(run: Run) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Each validation image's label, and whether it was recognised, in one order for all runs."""
+def _hits(run: Run) -> dict[_Image, bool]:
+    """Whether each validation image was recognised."""
     examples = run.examples.splits["validation"]
-    labels = np.array([example.label for example in examples])
-    right = decide(read_arrays(run.files.scores)[1]["validation"], run.threshold) == labels
-    position_of = {(e.digest, run.classes[e.label]): n for n, e in enumerate(examples)}
-    positions = [position_of[key] for key in sorted(position_of)]
-    return labels[positions], right[positions]
+    choices = decide(read_arrays(run.files.scores)[1]["validation"], run.threshold).tolist()
+    return {
+        (example.digest, run.classes[example.label]): choice == example.label
+        for example, choice in zip(examples, choices, strict=True)
+    }
+
+
+def _shared_images(runs: Sequence[Run], hits: Sequence[dict[_Image, bool]]) -> list[_Image]:
+    """Those that all were scored on. Only a cross-validated run may have others besides."""
+    fewest = min(hits, key=len).keys()
+    have_all = (
+        own.keys() >= fewest if run.examples.groups else own.keys() == fewest
+        for run, own in zip(runs, hits, strict=True)
+    )
+    return list(fewest) if all(have_all) else []
 
 
 def _parameters(run: Run) -> int:

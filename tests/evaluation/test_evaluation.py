@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,7 +60,7 @@ def test_figures_agree_with_scikit_learn_on_the_predictions(poor, workspace, thr
     folder, run = poor[0], copy_of(poor[1], workspace)
     run.set_threshold(threshold)
     predictions = classifier.predict(run, folder / "test")
-    real, said = [p.path.split("/")[-2] for p in predictions], [p.label for p in predictions]
+    real, said = [Path(p.path).parent.name for p in predictions], [p.label for p in predictions]
     second = [p.probabilities["right"] for p in predictions]
     assert said == [run.classes[p > threshold] for p in second]
 
@@ -146,7 +147,13 @@ def test_compare_shows_only_differences_and_marks_other_images(on_base, trained)
     assert comparison.differences([small, large]) == {
         "Base": [small.settings.base, large.settings.base]
     }
-    assert comparison.image_set_letters([small, trained], "validation") == ["", ""]
+    assert comparison.image_set_letters([small, trained], "test") == ["", ""]
+
+
+def test_a_cross_validated_run_is_compared_on_the_images_that_the_other_has(on_base, trained):
+    runs = [on_base["mobilenet-v3-small"], trained]
+    assert comparison.image_set_letters(runs, "validation") == ["A", "B"]
+    assert "24 validation images" in comparison.verdict(runs).sentence
 
 
 def test_a_relabelled_test_set_gets_another_letter(trained, workspace):

@@ -41,7 +41,7 @@ def test_compare_names_a_clear_winner_beside_its_size(visit, runs):
     app = visit("evaluate", tab="compare")
     labelled(app.multiselect, "Runs").set_value([untrained.id, runs[0].id]).run()
     lead = 100 * (runs[0].validation_accuracy - untrained.validation_accuracy)
-    assert f"'{runs[0].name}' wins on validation by {lead:.1f} points" in text_of(app)
+    assert f"'{runs[0].name}' wins by {lead:.1f} points" in text_of(app)
     assert f">{runs[0].model.architecture.parameters:,}<" in text_of(app)
 
 

@@ -98,8 +98,8 @@ def _table(runs: Sequence[Run]) -> None:
     rows += [[title, *map(setting_text, values)] for title, values in differences(runs).items()]
     if is_unfair:
         st.warning(
-            "These runs were scored on different images or labels, so their scores can't be "
-            "compared. Those with the same letter were scored on the same images.",
+            "These runs were scored on different images or labels, so the scores in the table "
+            "can't be compared. Those with the same letter were scored on the same images.",
             icon=":material/warning:",
         )
     st.html(markup.table(["", *(run.name for run in runs)], rows))
