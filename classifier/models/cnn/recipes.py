@@ -81,7 +81,7 @@ def _fitted(profile: Profile, size: int, blocks: list[Block], passes: float) -> 
 
 def shift_for(epochs: int) -> float:
     """The more often an image is seen, the more it has to vary."""
-    return min(max(round(epochs / 125, 2), 0.04), 0.12)
+    return min(max(round(epochs / 200, 2), 0.04), 0.12)
 
 
 def lenet(profile: Profile) -> CnnSettings:
@@ -112,10 +112,13 @@ def resnet(profile: Profile) -> CnnSettings:
     blocks = [Block(filters=32)]
     if size > _THUMBNAIL_SIDE:
         blocks.insert(0, _first_block(16, size))
-    for filters in (96, 160):
+    is_large = profile.images >= _LARGE_SET
+    for filters in (128, 192) if is_large else (96, 160):
         residual = Block(filters=filters, convolutions=2, skip=True, pooling="none")
         blocks += [Block(filters=filters), residual]
-    passes = 85 * min(size, 32) if profile.images >= _LARGE_SET else 1280
+    passes = 1280
+    if is_large:
+        passes = 1900 if profile.grey else 3400  # Grey pictures hold less to learn.
     return _fitted(profile, size, blocks, passes)
 
 
