@@ -23,9 +23,9 @@ from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.jobs import queue
 from classifier.models import presets
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SIGLIP, Base, MobileFamily
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SIGLIP, Base, MobileFamily
+from classifier.models.pretrained.bases.features import features
 from classifier.training import session
 
 _SETS = (*PHOTO_SETS, "eggs-roboflow")

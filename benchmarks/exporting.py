@@ -9,7 +9,7 @@ import classifier
 from benchmarks.common import Table, run_parts, timed
 from benchmarks.harness import COMMAND
 from classifier.exporting.formats import FORMATS, obstacle
-from classifier.models.pretrained.catalog import USUAL_BASES
+from classifier.models.pretrained.bases.catalog import USUAL_BASES
 
 _MODELS = {
     "cnn": ("cnn", {"epochs": 10}),

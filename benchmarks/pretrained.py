@@ -21,7 +21,7 @@ from benchmarks.training import SEEDS, tutorial, unpacked
 from classifier.core.threads import map_in_threads
 from classifier.inference.predictor import Predictor
 from classifier.jobs.workers import ENVIRONMENT
-from classifier.models.pretrained.catalog import USUAL_BASES
+from classifier.models.pretrained.bases.catalog import USUAL_BASES
 
 _FOLDERS = {
     "monkeys": ("training/training", "validation/validation"),

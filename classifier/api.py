@@ -29,8 +29,8 @@ from classifier.jobs.workers import LocalLauncher
 from classifier.labelling import suggestions
 from classifier.labelling.suggestions import Suggestion
 from classifier.models import presets
-from classifier.models.pretrained import base_files, captions
-from classifier.models.pretrained.catalog import BASES, USUAL_BASES
+from classifier.models.pretrained.bases import base_files, captions
+from classifier.models.pretrained.bases.catalog import BASES, USUAL_BASES
 from classifier.runs import projects
 from classifier.runs.examples import outdated_notice, training_data
 from classifier.runs.run import Run, open_run

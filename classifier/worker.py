@@ -14,8 +14,8 @@ import psutil
 
 from classifier.core.errors import WorkbenchError, cause_of, explain_import
 from classifier.core.workspace import Workspace
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import BASES
 from classifier.runs.records import Outcome
 from classifier.runs.run import Run, open_run
 from classifier.training.session import train

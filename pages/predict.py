@@ -2,7 +2,7 @@ import streamlit as st
 
 from classifier.inference.predictor import Predictor, predictor_named
 from classifier.inference.untrained import IMAGENET, TYPED
-from classifier.models.pretrained.catalog import SPATIAL
+from classifier.models.pretrained.bases.catalog import SPATIAL
 from classifier.runs.run import Run
 from ui import first_steps, menus, session
 from ui.capture import camera

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.models.pretrained.catalog import BASES, SIGLIP
+from classifier.models.pretrained.bases.catalog import BASES, SIGLIP
 
 EVERY = 12
 """Only every so many values are kept."""

@@ -11,7 +11,7 @@ import pytest
 import classifier
 from classifier.core.workspace import Workspace
 from classifier.jobs.workers import ENVIRONMENT
-from classifier.models.pretrained.catalog import SMALL, USUAL_BASES
+from classifier.models.pretrained.bases.catalog import SMALL, USUAL_BASES
 from tests.builders import QUICK, train_here, write_shapes
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

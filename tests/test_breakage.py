@@ -16,8 +16,8 @@ from classifier.exporting import exports
 from classifier.jobs import queue
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SMALL
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SMALL
 from classifier.runs.run import worker_process
 from tests.builders import (
     QUICK,

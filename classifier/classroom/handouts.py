@@ -9,7 +9,7 @@ from classifier.core.workspace import Workspace
 from classifier.data import importing
 from classifier.data.sources import opening
 from classifier.data.sources.samples import SAMPLES
-from classifier.data.store import splits
+from classifier.data.splitting import splits
 from classifier.data.store.dataset import Dataset, find_dataset, list_datasets
 from classifier.data.store.pack import Pack, digest_of
 from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan

@@ -14,7 +14,7 @@ from classifier.data.sources.encoding import ZIP_ENCODINGS
 from classifier.data.store.dataset import Dataset
 from classifier.inference.untrained import split_classes
 from classifier.labelling import suggestions
-from classifier.models.pretrained.catalog import CHOICES
+from classifier.models.pretrained.bases.catalog import CHOICES
 
 
 def reading_choices(arguments: Namespace) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from classifier.core.errors import PretrainedBaseError
 from classifier.core.workspace import Workspace
-from classifier.models.pretrained.base_files import large_download
-from classifier.models.pretrained.catalog import Base
+from classifier.models.pretrained.bases.base_files import large_download
+from classifier.models.pretrained.bases.catalog import Base
 
 Output = tuple[Any, str]
 """A result as JSON data, and as text."""

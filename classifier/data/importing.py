@@ -21,8 +21,8 @@ from classifier.data.layout.placement import Layout
 from classifier.data.readings.reader import Reader
 from classifier.data.sources.opening import with_checksums
 from classifier.data.sources.source import Source
-from classifier.data.store import splits
-from classifier.data.store.clips import mark_clips
+from classifier.data.splitting import splits
+from classifier.data.splitting.clips import mark_clips
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset, list_datasets
 from classifier.data.store.pack import Pack
 from classifier.data.store.records import About, Contents, ImageRecord, SplitPlan

@@ -9,9 +9,9 @@ from classifier.core.images import InputSpec
 from classifier.core.threads import Progress
 from classifier.data.store.records import ImageRecord
 from classifier.inference.scoring import outputs_for
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SPATIAL
-from classifier.models.pretrained.features import feature_cache, features
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SPATIAL
+from classifier.models.pretrained.bases.features import feature_cache, features
 from classifier.models.ridge import Ridge
 from classifier.models.scaling import Scaling
 from classifier.runs.run import Run

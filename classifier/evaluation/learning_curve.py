@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from classifier.core.arrays import Floats
 from classifier.core.errors import DatasetError
 from classifier.core.threads import Progress, no_progress
-from classifier.data.store.folds import FOLDS, deal, related
+from classifier.data.splitting.folds import FOLDS, deal, related
 from classifier.evaluation.label_check import MIN_CLASS_SIZE, bases_for
 from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.bases.features import features
 from classifier.models.ridge import Ridge, compact
 from classifier.runs.run import Run
 

@@ -7,7 +7,7 @@ from typing import Literal
 from classifier.core.images import InputSpec
 from classifier.core.storage import Document
 from classifier.core.text import count, percent
-from classifier.models.pretrained.catalog import MobileFamily
+from classifier.models.pretrained.bases.catalog import MobileFamily
 from classifier.models.spec import ModelSpec
 
 MAX_GAP = 1e-3

@@ -7,7 +7,7 @@ from classifier.core.images import Pixels
 from classifier.core.text import count
 from classifier.inference.base_check import base_check_for
 from classifier.inference.familiar import Familiar
-from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.bases.base_files import BaseFiles
 from classifier.runs.run import Run
 
 _LEAST_LIMIT = 0.01  # A network that gives every image the same features has a limit of 0.

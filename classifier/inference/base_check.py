@@ -16,9 +16,9 @@ from classifier.core.images import Pixels
 from classifier.core.threads import no_progress
 from classifier.core.workspace import Workspace
 from classifier.inference.familiar import Familiar
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import EFFICIENT, LARGE, SMALL, SPATIAL, Base
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import EFFICIENT, LARGE, SMALL, SPATIAL, Base
+from classifier.models.pretrained.bases.features import features
 from classifier.runs.examples import labels_of, sample_of_every_class
 from classifier.runs.run import Run
 

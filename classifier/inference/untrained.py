@@ -11,9 +11,9 @@ from classifier.core.images import InputSpec
 from classifier.core.locations import ASSETS
 from classifier.core.workspace import Workspace
 from classifier.data.layout.names import class_key
-from classifier.models.pretrained import captions
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SIGLIP, SPATIAL, Base
+from classifier.models.pretrained.bases import captions
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SIGLIP, SPATIAL, Base
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.model import PretrainedModel
 from classifier.runs.run import find_run

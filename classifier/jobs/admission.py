@@ -7,7 +7,7 @@ from classifier.core.workspace import Workspace
 from classifier.data.store.dataset import Dataset
 from classifier.jobs.estimates import expected_seconds
 from classifier.models.layers import check_memory
-from classifier.models.pretrained import base_files
+from classifier.models.pretrained.bases import base_files
 from classifier.models.spec import ModelSpec
 
 MAX_WAITING = 8

@@ -17,7 +17,7 @@ from classifier.core.workspace import Workspace, unique_name
 from classifier.data.store.dataset import Dataset
 from classifier.jobs import admission
 from classifier.models.kinds import design_for
-from classifier.models.pretrained import base_files
+from classifier.models.pretrained.bases import base_files
 from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
 from classifier.runs import events

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.jobs.workers import LocalLauncher
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import Base
+from classifier.models.pretrained.bases import base_files
+from classifier.models.pretrained.bases.catalog import Base
 
 _WAIT_SECONDS = 0.3
 

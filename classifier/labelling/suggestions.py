@@ -16,10 +16,10 @@ from classifier.jobs.worker_tasks import prepare_bases
 from classifier.jobs.workers import LocalLauncher
 from classifier.models import presets
 from classifier.models.kinds import design_for
-from classifier.models.pretrained import captions
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import CHOICES, SIGLIP
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.bases import captions
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import CHOICES, SIGLIP
+from classifier.models.pretrained.bases.features import features
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.ridge import Ridge, compact
 

@@ -12,7 +12,7 @@ from classifier.data.store.dataset import Dataset
 from classifier.models.layers import Architecture
 from classifier.models.learner import Phase
 from classifier.models.model import Model, ModelFiles
-from classifier.models.pretrained.catalog import Base
+from classifier.models.pretrained.bases.catalog import Base
 from classifier.models.settings import Settings
 from classifier.models.softmax import Calibration
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from classifier.core.threads import Progress
 from classifier.data.layout.names import SPLITS, Split
-from classifier.data.store import folds
+from classifier.data.splitting import folds
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
 from classifier.models.learner import TrainingData

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from classifier.core.text import count, setting_text
 from classifier.data.store.dataset import Dataset
 from classifier.models import presets
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.bases.catalog import BASES
 from classifier.models.settings import Group, Knob, Settings
 from classifier.runs.run import Run
 

@@ -18,7 +18,7 @@ from classifier.data.sources.project_file import INDEX, SUFFIX, is_project
 from classifier.data.store.dataset import ABOUT_FILE, CONTENTS_FILE, Dataset
 from classifier.data.store.records import About, Contents
 from classifier.models.layers import check_memory
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.bases.catalog import BASES
 from classifier.runs.records import Examples, Manifest, Outcome, RunInfo
 from classifier.runs.run import Run, RunFiles, list_runs, runs_on
 

@@ -6,7 +6,7 @@ They spell out what that release did, and must not follow today's presets or lay
 from dataclasses import asdict
 from typing import Any
 
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.bases.catalog import BASES
 
 Fields = dict[str, Any]
 

@@ -13,9 +13,10 @@ import classifier
 from classifier.core.errors import DatasetError
 from classifier.data.checks.quality import Quality
 from classifier.data.importing import create_empty
-from classifier.data.store import bursts, splits
+from classifier.data.splitting import splits
+from classifier.data.splitting.split_facts import describe
+from classifier.data.store import bursts
 from classifier.data.store.records import ImageRecord, SplitPlan
-from classifier.data.store.split_facts import describe
 from tests.builders import encoded, noise, write
 
 BLANK = ImageRecord(0, "", "", 0, 0, 8, 8, "RGB", Quality(True, 255, 255, 1))

@@ -10,8 +10,8 @@ import pytest
 
 from classifier.core.errors import PretrainedBaseError
 from classifier.core.threads import no_progress
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SMALL
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SMALL
 
 MB = 10**6
 WEIGHTS = random.Random(0).randbytes(4 * MB)

@@ -18,8 +18,8 @@ from classifier.core.threads import no_progress
 from classifier.inference.walk.network import network_named
 from classifier.inference.walk.overview import overview
 from classifier.jobs import queue
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SMALL
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SMALL
 from tests.builders import export_here, train_here, write
 
 HERE = Path(__file__).parent

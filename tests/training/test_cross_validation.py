@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import classifier
-from classifier.data.store import folds
+from classifier.data.splitting import folds
 from classifier.inference.familiar import Familiar
 from classifier.jobs import queue, sweep
 from classifier.runs.scores import Score, wilson_interval

@@ -8,8 +8,8 @@ from PIL import Image
 
 import classifier
 from classifier.core.threads import no_progress
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import LARGE, SPATIAL
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import LARGE, SPATIAL
 from tests.builders import encoded, shape, train_here, write
 
 

@@ -16,9 +16,9 @@ from classifier.core.images import InputSpec
 from classifier.inference.predictor import Predictor
 from classifier.jobs import queue, sweep
 from classifier.models import presets
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import BASES, SMALL, USUAL_BASES
-from classifier.models.pretrained.features import Copy, features
+from classifier.models.pretrained.bases import base_files
+from classifier.models.pretrained.bases.catalog import BASES, SMALL, USUAL_BASES
+from classifier.models.pretrained.bases.features import Copy, features
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.head_learner import HeadFitter
 from classifier.models.pretrained.settings import PretrainedSettings

@@ -17,8 +17,8 @@ from classifier.inference import heatmaps, untrained
 from classifier.inference.predictor import Predictor
 from classifier.inference.walk.network import network_named
 from classifier.jobs.worker_tasks import prepare_bases
-from classifier.models.pretrained import base_files, captions
-from classifier.models.pretrained.catalog import SIGLIP, SMALL, SPATIAL
+from classifier.models.pretrained.bases import base_files, captions
+from classifier.models.pretrained.bases.catalog import SIGLIP, SMALL, SPATIAL
 from classifier.models.softmax import softmax
 from scripts import make_reference
 from tests.builders import encoded, export_here, shape, train_here, write, write_shapes

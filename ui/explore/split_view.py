@@ -5,10 +5,10 @@ from typing import Any
 import streamlit as st
 
 from classifier.data.layout.names import some_of
+from classifier.data.splitting.splits import MAX_VALIDATION_SHARE, MIN_VALIDATION_SHARE
 from classifier.data.store import bursts
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
-from classifier.data.store.splits import MAX_VALIDATION_SHARE, MIN_VALIDATION_SHARE
 from ui import session
 from ui.widgets import errors
 from ui.widgets.text import literal

@@ -6,8 +6,8 @@ from classifier.core.errors import PretrainedBaseError
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.editing import Editor
 from classifier.inference.untrained import split_classes
-from classifier.models.pretrained import base_files, captions
-from classifier.models.pretrained.catalog import SIGLIP
+from classifier.models.pretrained.bases import base_files, captions
+from classifier.models.pretrained.bases.catalog import SIGLIP
 from ui.train import bases_view
 from ui.widgets import errors
 

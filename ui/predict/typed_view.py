@@ -4,8 +4,8 @@ import streamlit as st
 
 from classifier.core.errors import SettingsError
 from classifier.inference import untrained
-from classifier.models.pretrained import base_files, captions
-from classifier.models.pretrained.catalog import SIGLIP
+from classifier.models.pretrained.bases import base_files, captions
+from classifier.models.pretrained.bases.catalog import SIGLIP
 from ui import session
 from ui.train import bases_view
 from ui.widgets import errors

@@ -6,8 +6,8 @@ import streamlit as st
 
 from classifier import api
 from classifier.jobs.worker_tasks import prepare_bases
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import BASES, SIGLIP, USUAL_BASES, Base
+from classifier.models.pretrained.bases import base_files
+from classifier.models.pretrained.bases.catalog import BASES, SIGLIP, USUAL_BASES, Base
 from ui import session
 from ui.server import lifespan
 from ui.widgets import errors

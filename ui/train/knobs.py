@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from classifier.models.pretrained.catalog import BASES
+from classifier.models.pretrained.bases.catalog import BASES
 from classifier.models.settings import Knob, Settings
 from ui import session
 from ui.train.draft import Draft

@@ -7,7 +7,7 @@ import streamlit as st
 from classifier.core.text import count, duration
 from classifier.models.cnn.settings import CnnSettings
 from classifier.models.presets import PRESETS
-from classifier.models.pretrained import catalog
+from classifier.models.pretrained.bases import catalog
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.pretrained.spec import pass_seconds
 from classifier.models.settings import Settings

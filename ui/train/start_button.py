@@ -8,7 +8,7 @@ from classifier.core.errors import DatasetError, PretrainedBaseError, SettingsEr
 from classifier.core.text import duration
 from classifier.jobs.estimates import expected_seconds
 from classifier.models.layers import check_memory
-from classifier.models.pretrained import base_files
+from classifier.models.pretrained.bases import base_files
 from classifier.models.settings import Settings
 from classifier.models.spec import ModelSpec
 from ui.classroom import homework_view

@@ -21,7 +21,7 @@ from classifier.data.checks.comparison import SAME_SCENE, Decode, Picture, copy_
 from classifier.data.checks.fingerprints import Candidates, Search
 from classifier.data.checks.quality import is_blank
 from classifier.data.layout.names import class_key
-from classifier.data.store.grouping import connect
+from classifier.data.splitting.grouping import connect
 from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import fingerprints_of
 from classifier.data.store.records import ImageRecord

@@ -11,12 +11,12 @@ from classifier.core.intensity import Scale, is_deep
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace, find, open_each, unique_name, unopened
 from classifier.data.layout.names import SPLITS, Split, natural_order
+from classifier.data.splitting.split_facts import SplitFacts, describe
 from classifier.data.store.pack import Pack
 from classifier.data.store.pixels import pixel_cache
 from classifier.data.store.records import About, Contents, ImageRecord
 from classifier.data.store.rows import Rows
 from classifier.data.store.scaling import scale_of
-from classifier.data.store.split_facts import SplitFacts, describe
 
 ABOUT_FILE = "dataset.json"
 CONTENTS_FILE = "contents.json"

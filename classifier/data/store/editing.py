@@ -16,8 +16,8 @@ from classifier.data.layout import names
 from classifier.data.layout.columns import MAX_CLASSES
 from classifier.data.layout.listing import Skipped
 from classifier.data.sources.source import Source
-from classifier.data.store import splits
-from classifier.data.store.clips import mark_clips
+from classifier.data.splitting import splits
+from classifier.data.splitting.clips import mark_clips
 from classifier.data.store.dataset import CONTENTS_FILE, Dataset, Version
 from classifier.data.store.records import Contents, ImageRecord
 from classifier.data.store.scaling import rescale

@@ -17,7 +17,7 @@ from classifier.inference.predictor import Predictor, predictor_named
 from classifier.inference.walk import arithmetic, steps
 from classifier.inference.walk.steps import Step
 from classifier.models import litert
-from classifier.models.pretrained.catalog import Base
+from classifier.models.pretrained.bases.catalog import Base
 from classifier.models.pretrained.model import PretrainedModel
 from classifier.runs.run import Run
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from classifier.core.arrays import Floats
 from classifier.data.layout.names import Split
-from classifier.data.store.folds import deal
+from classifier.data.splitting.folds import deal
 from classifier.models.learner import Labelled, Labels, TrainingData, Weights
 from classifier.models.model import ModelFiles, Outputs
-from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.bases.base_files import BaseFiles
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.head_learner import HeadFitter, HeadLearner
 from classifier.models.pretrained.settings import PretrainedSettings

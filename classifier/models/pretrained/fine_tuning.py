@@ -22,7 +22,7 @@ from classifier.models.learner import (
     Weights,
 )
 from classifier.models.model import ModelFiles, Outputs
-from classifier.models.pretrained.base_files import BaseFiles
+from classifier.models.pretrained.bases.base_files import BaseFiles
 from classifier.models.pretrained.head import Head
 from classifier.models.pretrained.networks import keras_base
 from classifier.models.pretrained.spec import PretrainedSpec

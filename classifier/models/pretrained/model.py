@@ -11,9 +11,9 @@ from classifier.core.threads import Progress, no_progress
 from classifier.data.store.dataset import Dataset
 from classifier.models import litert
 from classifier.models.model import Model, Occlusion, Outputs
-from classifier.models.pretrained import base_files
-from classifier.models.pretrained.catalog import Base
-from classifier.models.pretrained.features import features
+from classifier.models.pretrained.bases import base_files
+from classifier.models.pretrained.bases.catalog import Base
+from classifier.models.pretrained.bases.features import features
 from classifier.models.pretrained.head import Head
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from classifier.core.arrays import Floats
 from classifier.models.learner import Labels
-from classifier.models.pretrained.catalog import Base
+from classifier.models.pretrained.bases.catalog import Base
 from classifier.models.scaling import Scaling
 
 _LENGTH = 30

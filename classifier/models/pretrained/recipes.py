@@ -3,7 +3,7 @@
 from functools import partial
 
 from classifier.data.store.profile import Profile
-from classifier.models.pretrained.catalog import SPATIAL
+from classifier.models.pretrained.bases.catalog import SPATIAL
 from classifier.models.pretrained.settings import PretrainedSettings
 from classifier.models.recipe import Preset, epochs_for
 

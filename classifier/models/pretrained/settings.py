@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from classifier.models.pretrained.catalog import CHOICES, SPATIAL
+from classifier.models.pretrained.bases.catalog import CHOICES, SPATIAL
 from classifier.models.settings import Settings, setting
 
 

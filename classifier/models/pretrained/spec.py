@@ -14,10 +14,10 @@ from classifier.models import litert
 from classifier.models.layers import Architecture
 from classifier.models.learner import Learner, Phase, TrainingData
 from classifier.models.model import Model, ModelFiles
-from classifier.models.pretrained.base_files import BaseFiles, missing
-from classifier.models.pretrained.catalog import CHOICES, Base
+from classifier.models.pretrained.bases.base_files import BaseFiles, missing
+from classifier.models.pretrained.bases.catalog import CHOICES, Base
+from classifier.models.pretrained.bases.features import Copy, feature_cache, features
 from classifier.models.pretrained.cross_validation import CrossValidatedLearner
-from classifier.models.pretrained.features import Copy, feature_cache, features
 from classifier.models.pretrained.head import Head, Tuned
 from classifier.models.pretrained.head_learner import HeadLearner
 from classifier.models.pretrained.model import PretrainedModel

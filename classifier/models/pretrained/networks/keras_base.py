@@ -11,10 +11,10 @@ from keras import layers
 from classifier.core.threads import Progress
 from classifier.models import litert
 from classifier.models.backend.conversion import body_outputs, to_litert
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import MobileFamily, TransformerFamily
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import MobileFamily, TransformerFamily
+from classifier.models.pretrained.bases.hub import Tensors
 from classifier.models.pretrained.head import Head, Tuned
-from classifier.models.pretrained.hub import Tensors
 from classifier.models.pretrained.networks import dino, mobile, siglip
 
 

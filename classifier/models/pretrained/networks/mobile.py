@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from keras import layers
 
-from classifier.models.pretrained.catalog import Base, MobileFamily
+from classifier.models.pretrained.bases.catalog import Base, MobileFamily
 from classifier.models.pretrained.head import Head
 
 _EPSILON = 1e-5

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from classifier.core.errors import DatasetError
 from classifier.data.layout.names import Split, frame_order
-from classifier.data.store.grouping import connect
+from classifier.data.splitting.grouping import connect
 from classifier.data.store.records import ImageRecord, SplitPlan
 
 MIN_VALIDATION_SHARE, MAX_VALIDATION_SHARE = 0.05, 0.5

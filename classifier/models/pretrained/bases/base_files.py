@@ -14,7 +14,7 @@ from classifier.core.storage import link_or_copy, replacing
 from classifier.core.threads import Progress
 from classifier.core.workspace import Workspace
 from classifier.models import litert
-from classifier.models.pretrained.catalog import BASES, VOCABULARY, Base
+from classifier.models.pretrained.bases.catalog import BASES, VOCABULARY, Base
 from classifier.models.pretrained.head import Head
 
 VERSION = 1

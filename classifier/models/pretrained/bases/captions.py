@@ -10,9 +10,9 @@ from classifier.core.arrays import Floats
 from classifier.core.threads import Progress, no_progress
 from classifier.core.workspace import Workspace
 from classifier.models import litert
-from classifier.models.pretrained import hub
-from classifier.models.pretrained.base_files import BaseFiles
-from classifier.models.pretrained.catalog import SIGLIP, VOCABULARY
+from classifier.models.pretrained.bases import hub
+from classifier.models.pretrained.bases.base_files import BaseFiles
+from classifier.models.pretrained.bases.catalog import SIGLIP, VOCABULARY
 from classifier.models.pretrained.head import Head
 
 LIMITS = (

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from classifier.data.store.grouping import connect
+from classifier.data.splitting.grouping import connect
+from classifier.data.splitting.splits import look_alike_groups, on_both_sides, subfolders
 from classifier.data.store.records import ImageRecord
-from classifier.data.store.splits import look_alike_groups, on_both_sides, subfolders
 
 FOLDS = 5
 _LARGEST_GROUP = 2 / 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from classifier.core.text import count
 from classifier.data.layout.names import some_of
-from classifier.data.store import splits
+from classifier.data.splitting import splits
 from classifier.data.store.records import SplitPlan
 
 

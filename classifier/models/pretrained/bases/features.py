@@ -14,7 +14,7 @@ from classifier.data.store.pixels import cache_name
 from classifier.data.store.records import ImageRecord
 from classifier.data.store.rows import RowCache
 from classifier.models import augmentation
-from classifier.models.pretrained.base_files import VERSION, BaseFiles
+from classifier.models.pretrained.bases.base_files import VERSION, BaseFiles
 from classifier.models.settings import Settings
 
 

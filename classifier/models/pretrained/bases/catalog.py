@@ -7,7 +7,7 @@ changes: one that would give other features gets a new name.
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
-from classifier.models.pretrained.hub import HubFile
+from classifier.models.pretrained.bases.hub import HubFile
 
 RGB = tuple[float, float, float]
 

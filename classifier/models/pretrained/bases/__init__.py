@@ -1,0 +1,1 @@
+"""The pretrained bases: their descriptions, their files, and the features that they give."""
