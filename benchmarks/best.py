@@ -8,9 +8,11 @@ That Python has torch, transformers and pillow, which are not the project's depe
 import os
 import warnings
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
+import psutil
 from sklearn.neural_network import MLPClassifier
 
 import classifier
@@ -18,6 +20,7 @@ from benchmarks.common import PHOTO_SETS, Table, run_parts, scratch, timed
 from benchmarks.harness import COMMAND
 from benchmarks.training import unpacked
 from classifier.core.images import InputSpec
+from classifier.core.storage import link_or_copy
 from classifier.core.threads import no_progress
 from classifier.data.store.dataset import Dataset
 from classifier.data.store.records import ImageRecord
@@ -132,15 +135,33 @@ def bench_errors(data: Path, work: Path) -> None:
         table.row("mean", *(f"{share:.1%}" for share in mean), met=bool(met))
 
 
+def _resident(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:
+        return 0
+
+
 def bench_speed(data: Path, work: Path) -> None:
     """Ours is a whole `predict` with both bases, and theirs is SigLIP alone, once it has loaded."""
     classifier.fetch_bases(large=True)
     folder = unpacked(data, "monkeys", work) / "validation" / "validation"
     with scratch() as home:
-        command = [*COMMAND, "train", folder, "--preset", "best", "--json"]
-        _, report = timed(command, CNN_WORKBENCH_HOME=home)
+        # With only the download done, so that converting counts towards the memory.
+        published = BaseFiles(classifier.Workspace.default(), SIGLIP).weights
+        (own := home / "bases" / SIGLIP.name).mkdir(parents=True)
+        link_or_copy(published, own / published.name)
+        environment = {"CNN_WORKBENCH_HOME": home, "CNN_WORKBENCH_BASES": own.parent}
+        with ThreadPoolExecutor(1) as pool:
+            command = [*COMMAND, "train", folder, "--preset", "best", "--json"]
+            training, peak = pool.submit(timed, command, **environment), 0
+            while not wait([training], 0.05).done:
+                peak = max(peak, sum(map(_resident, psutil.Process().children(recursive=True))))
+        first_seconds, report = training.result()
         command = [*COMMAND, "predict", report["run"], folder, "--json"]
-        seconds, predictions = timed(command, CNN_WORKBENCH_HOME=home)
+        seconds, predictions = timed(command, **environment)
+    table = Table("The first run, on 272 photos", "Time", "Memory of all its processes")
+    table.row(f"{first_seconds:.0f} s", f"{peak / 1e9:.2f} GB", met=peak < 2e9)
     ours = len(predictions) / seconds
     _, theirs = timed([os.environ["TRANSFORMERS"], "-c", _TRANSFORMERS_SCRIPT, folder])
     table = Table("Images a second", "best", "transformers, float32", "Speed")
