@@ -1,6 +1,7 @@
 import http.client
 import sys
 
+import psutil
 import pytest
 
 from benchmarks.harness import COMMAND, ROOT, Server
@@ -16,7 +17,10 @@ def status(server, path, host="localhost"):
 
 
 def assert_safe(server):
-    listening = interpreter(server.process.pid).net_connections()
+    if sys.platform == "win32":  # Wine doesn't know which process a socket belongs to.
+        listening = [c for c in psutil.net_connections() if c.laddr.port == server.port]
+    else:
+        listening = interpreter(server.process.pid).net_connections()
     assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
     for path in ("/", "/train", "/_stcore/health", "/api/plotly.js"):
         assert (status(server, path), status(server, path, "other.example")) == (200, 400)
