@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -80,7 +81,8 @@ def test_the_certificate_outlasts_two_school_years(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("page", "start"), [("README.md", "photos/mine.png "), ("docs/reference.md", "9 (0.")]
+    ("page", "start"),
+    [("README.md", f"{Path('photos/mine.png')} "), ("docs/reference.md", "9 (0.")],
 )
 def test_python(page, start, run):
     [program] = samples(page, "python")
