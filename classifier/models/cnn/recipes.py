@@ -18,7 +18,7 @@ def cnn(profile: Profile) -> CnnSettings:
     if size > _THUMBNAIL_SIDE:
         filters, passes = [16, 32, 64, 128], 1280
     elif is_large:
-        filters, passes = [32, 64, 128], 1200
+        filters, passes = [32, 64, 128], 1400
     else:
         filters, passes = [24, 48, 96], 640
     blocks = [_first_block(filters[0], size), *(Block(filters=count) for count in filters[1:])]
