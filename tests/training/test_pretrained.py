@@ -45,9 +45,9 @@ def test_a_base_computes_what_its_publishers_code_does(name, bases, workspace):
 def test_every_base_learns_and_predicts_what_it_scored(on_base, shapes_folder):
     for run in on_base.values():
         assert run.test_accuracy >= 0.9
-        examples = run.examples.splits["validation"][:4]
+        examples = run.examples.splits["test"][:4]
         predictions = classifier.predict(run, *(shapes_folder / e.path for e in examples))
-        scored = np.load(run.files.scores)["validation"][:4]
+        scored = np.load(run.files.scores)["test"][:4]
         assert np.array([[*p.probabilities.values()] for p in predictions]) == pytest.approx(
             scored, abs=1e-5
         )
