@@ -234,7 +234,15 @@ def test_only_a_full_public_demo_drops_an_idle_guest(has_stored, hours, workspac
 def test_queued_runs_survive_a_killed_server_and_an_overlong_one_is_stopped(
     bases, students, workspace
 ):
-    endless = submit(students[0], "fast", **SMALL, epochs=1000, batch_size=1, hidden_units=2048)
+    endless = submit(
+        students[0],
+        "fast",
+        **SMALL,
+        epochs=1000,
+        batch_size=1,
+        hidden_units=2048,
+        cross_validation=False,
+    )
     with Server(workspace.root, SHARING) as server:
         student = requests.Session()
         student.get(f"{server.url}/join/{Room(workspace).secrets.code}")
@@ -285,7 +293,7 @@ def test_a_cluster_finishes_a_run_whose_worker_is_killed(
         stack.enter_context(
             Server(workspace.root, (*COMMAND, "app", "--cluster", address, "--port"))
         )
-        slow = SMALL | {"batch_size": 1, "hidden_units": 64}
+        slow = SMALL | {"batch_size": 1, "hidden_units": 64, "cross_validation": False}
         run = submit(shapes, "fast", **slow, epochs=120)
         wait_for(lambda: run.history.epochs >= 5)
         [victim] = [worker for worker in workers if interpreter(worker.pid).children()]
