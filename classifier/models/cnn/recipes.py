@@ -18,7 +18,7 @@ def cnn(profile: Profile) -> CnnSettings:
     if size > _THUMBNAIL_SIDE:
         filters, passes = [16, 32, 64, 128], 1280
     elif is_large:
-        filters, passes = [32, 64, 128], 1400
+        filters, passes = [32, 64, 128], 1200
     else:
         filters, passes = [24, 48, 96], 640
     blocks = [_first_block(filters[0], size), *(Block(filters=count) for count in filters[1:])]
@@ -81,7 +81,7 @@ def _fitted(profile: Profile, size: int, blocks: list[Block], passes: float) -> 
 
 def shift_for(epochs: int) -> float:
     """The more often an image is seen, the more it has to vary."""
-    return min(max(round(epochs / 200, 2), 0.04), 0.12)
+    return min(max(round(epochs / 150, 2), 0.04), 0.12)
 
 
 def lenet(profile: Profile) -> CnnSettings:
@@ -118,7 +118,7 @@ def resnet(profile: Profile) -> CnnSettings:
         blocks += [Block(filters=filters), residual]
     passes = 1280
     if is_large:
-        passes = 1900 if profile.grey else 3400  # Grey pictures hold less to learn.
+        passes = 1600 if profile.grey else 3600  # Grey pictures hold less to learn.
     return _fitted(profile, size, blocks, passes)
 
 
