@@ -159,14 +159,3 @@ def test_real_format_samples(shared_data):
         assert 100 < pictures[name].max() < 255
     for name in ("tbbn0g04", "tbbn2c16", "tbbn3p08", "tbwn0g16", "tbrn2c08"):
         assert tuple(pictures[f"pngsuite/{name}.png"][0, 0]) == WHITE
-
-
-@pytest.mark.parametrize("mode", ["L", "RGB"])
-@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
-def test_a_jpeg_thumbnail_decodes_the_same_with_and_without_metadata(mode, options):
-    picture = noise(0).resize((33, 21)).convert(mode)
-    bare = encoded(picture, "JPEG", **options)
-    assert (shown(bare) == shown(encoded(picture, "JPEG", comment="A comment", **options))).all()
-    assert (decode(bare).width, decode(bare).height, decode(bare).mode) == (33, 21, mode)
-    with pytest.raises(ImageError, match="cut short"):
-        decode(bare[:-40])

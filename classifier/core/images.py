@@ -1,7 +1,6 @@
 """The one path from a file's bytes to pixels, for training, prediction and thumbnails."""
 
 import io
-import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,13 +31,6 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Editors write 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _TOO_LARGE = f"It has more than {MAX_MEGAPIXELS} megapixels. Save a smaller copy."
-_BARE_JPEG = re.compile(
-    rb"\xff\xd8\xff\xe0\x00\x10JFIF.{10}"  # The JFIF header,
-    rb"(?:\xff\xdb\x00\x43.{65})+"  # quantisation tables, and at once the frame's header.
-    rb"\xff[\xc0\xc2]..\x08(?P<height>..)(?P<width>..)(?P<channels>[\x01\x03])",
-    re.DOTALL,
-)
-"""The start of a JPEG that has no metadata, and so no orientation or colour profile."""
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -133,14 +125,6 @@ def thumbnail(picture: Image.Image, side: int = 2 * PREVIEW_SIDE) -> bytes:
 
 
 def _decode(content: bytes, side: int, scale: intensity.Scale | None) -> Decoded:
-    if bare := _BARE_JPEG.match(content):
-        width, height, channels = map(int.from_bytes, bare.group("width", "height", "channels"))
-        if 0 < width < 2 * side and 0 < height < 2 * side:
-            # For a thumbnail, `Image.open` takes longer than the decoder that it would call.
-            mode = "RGB" if channels == 3 else "L"
-            picture = Image.frombytes(mode, (width, height), content, "jpeg", mode, "")
-            return Decoded(picture, width, height, mode)
-
     source = Image.open(io.BytesIO(content), formats=FORMATS)
     (width, height), mode = source.size, source.mode
     if width * height > MAX_MEGAPIXELS * 1_000_000:
