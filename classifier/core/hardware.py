@@ -21,6 +21,11 @@ def has_bfloat16() -> bool:
     return bool(__cpu_features__.get("AVX512BF16"))
 
 
+def has_8_bit_products() -> bool:
+    """Without these instructions, 8-bit weights are no quicker than float32."""
+    return bool(__cpu_features__.get("AVX512VNNI") or __cpu_features__.get("ASIMDDP"))
+
+
 @cache
 def core_speed() -> float:
     """Of one core, against the reference computer that estimates were fitted on.

@@ -38,7 +38,7 @@ def map_in_threads(
     if sum(map(len, first)) == 1:  # Starting a thread would take as long as one prediction.
         yield work(first[0][0])
     else:
-        yield from _map_chunks(ThreadPoolExecutor(_workers()), work, chain(first, chunks))
+        yield from _map_chunks(ThreadPoolExecutor(worker_count()), work, chain(first, chunks))
 
 
 def map_in_processes(
@@ -49,7 +49,7 @@ def map_in_processes(
     from loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
-        _workers(),
+        worker_count(),
         initializer=_follow_parent,
         initargs=(os.getpid(),),
         env={"OPENBLAS_NUM_THREADS": "1"},
@@ -71,7 +71,7 @@ def _follow_parent(parent_id: int) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _workers() -> int:
+def worker_count() -> int:
     return min(usable_cores(), _MAX_WORKERS)
 
 
@@ -79,7 +79,7 @@ def _map_chunks(
     pool: Executor, work: Callable[[Input], Output], chunks: Iterable[list[Input]]
 ) -> Iterator[Output]:
     pending: deque[Future[list[Output]]] = deque()
-    ahead = 2 * _workers()
+    ahead = 2 * worker_count()
     with pool:
         for chunk in chunks:
             pending.append(pool.submit(_map_chunk, work, chunk))

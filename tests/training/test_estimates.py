@@ -11,6 +11,7 @@ from classifier.jobs import budget
 from classifier.jobs.estimates import corrected_estimate, expected_seconds
 from classifier.models import presets
 from classifier.models.kinds import design
+from classifier.models.pretrained.bases.catalog import SIGLIP
 from classifier.runs import events
 from tests.builders import copy_of
 
@@ -41,6 +42,18 @@ def test_the_estimate_is_within_a_factor_of_two_of_measured_steps(
     settings = presets.PRESETS[preset].settings_for(profile)
     step = design(settings, profile.classes).epoch_seconds(100 * settings.batch_size, 0) / 100
     assert measured / 2 < step < measured * 2
+
+
+@pytest.mark.parametrize(
+    ("core_speed", "has_8_bit_products", "measured"), [(1.5, True, 0.057), (0.31, False, 1.1)]
+)
+def test_siglip_s_estimate_allows_for_a_processor_that_gains_nothing_from_8_bits(
+    core_speed, has_8_bit_products, measured, monkeypatch
+):
+    """Seconds for one image on one core, on the two computers of the performance guide."""
+    monkeypatch.setattr("classifier.core.hardware.core_speed", lambda: core_speed)
+    monkeypatch.setattr("classifier.core.hardware.has_8_bit_products", lambda: has_8_bit_products)
+    assert measured / 2 < SIGLIP.core_seconds < measured * 2
 
 
 def test_the_estimate_takes_on_the_speed_of_an_earlier_run(trained, workspace):

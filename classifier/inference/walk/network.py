@@ -79,7 +79,8 @@ def open_network(predictor: Predictor) -> OpenNetwork:
             for base, body in zip(bases, model.bodies, strict=True)
         ]
         listed = steps.of_pretrained(model.input.shape, stages, model.head)
-        return OpenNetwork(predictor, listed, sum(base.milliseconds for base in bases), training)
+        milliseconds = 1000 * sum(base.core_seconds for base in bases)
+        return OpenNetwork(predictor, listed, milliseconds, training)
     assert run
     graph = run.model.architecture
     milliseconds = (

@@ -42,7 +42,7 @@ PRESETS = {
         "best",
         "Pretrained",
         "Like fast, with the large network SigLIP as well: the fewest mistakes, above all with few "
-        "pictures. It is a large download, and takes ten to twenty times as long.",
+        "pictures. It is a large download, and takes ten to fifty times as long.",
         partial(head_on, "siglip-joined"),
     ),
 }

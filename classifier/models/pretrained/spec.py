@@ -15,7 +15,7 @@ from classifier.models.layers import Architecture
 from classifier.models.learner import Learner, Phase, TrainingData
 from classifier.models.model import Model, ModelFiles
 from classifier.models.pretrained.bases.base_files import BaseFiles, missing
-from classifier.models.pretrained.bases.catalog import CHOICES, Base
+from classifier.models.pretrained.bases.catalog import CHOICES, seconds_per_image
 from classifier.models.pretrained.bases.features import Copy, feature_cache, features
 from classifier.models.pretrained.cross_validation import CrossValidatedLearner
 from classifier.models.pretrained.head import Head, Tuned
@@ -27,7 +27,6 @@ from classifier.models.spec import Estimate, ModelSpec
 
 # On the reference computer.
 _HEAD_SECONDS, _HEAD_SECONDS_PER_IMAGE = 0.8, 1e-4
-_DECODING_MILLISECONDS = 1.5
 _CONVERSION_SECONDS = 10
 _TUNING_PASSES_PER_STAGE = 1.2
 
@@ -97,7 +96,8 @@ class PretrainedSpec(ModelSpec):
         for files in self._shared(dataset.workspace):
             for copy in (None, *self._copies()):
                 cache = feature_cache(dataset, files, self.input, copy)
-                seconds += len(cache.lacks(training if copy else labelled)) * _seconds(files.base)
+                unseen = cache.lacks(training if copy else labelled)
+                seconds += len(unseen) * seconds_per_image([files.base])
         conversions = len(missing(dataset.workspace, self.bases))
         if stages := self.settings.fine_tune_stages:
             conversions += 1
@@ -142,10 +142,4 @@ class PretrainedSpec(ModelSpec):
 def pass_seconds(dataset: Dataset, settings: PretrainedSettings) -> float:
     """For each training image to go through the bases once."""
     training = sum(map(settings.images_used, dataset.counts["train"].values()))
-    return training * sum(map(_seconds, CHOICES[settings.base]))
-
-
-def _seconds(base: Base) -> float:
-    """For one image."""
-    cores = min(hardware.usable_cores(), 8) * hardware.core_speed()
-    return (base.milliseconds + _DECODING_MILLISECONDS) / 1000 / cores
+    return training * seconds_per_image(CHOICES[settings.base])

@@ -4,14 +4,19 @@ A run stores the description of its bases, and caches go by a base's name. So a 
 changes: one that would give other features gets a new name.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
+from classifier.core import hardware
+from classifier.core.threads import worker_count
 from classifier.models.pretrained.bases.hub import HubFile
 
 RGB = tuple[float, float, float]
 
 _LARGE_BYTES = 2 * 10**8
+_DECODING_MILLISECONDS = 1.5
+_GAIN_OF_8_BITS = 6
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class Base:
     features: int
     parameters: int
     milliseconds: float = field(compare=False)
-    """For one image on one core of the reference computer."""
+    """For one image on one core of the reference computer, in float32."""
     family: MobileFamily | TransformerFamily
     input_side: int = 192
     """Of the colour picture that it is given."""
@@ -86,6 +91,12 @@ class Base:
     def is_large(self) -> bool:
         """Too large to download without asking, or to put in a web page."""
         return self.size > _LARGE_BYTES
+
+    @property
+    def core_seconds(self) -> float:
+        """For one core of this computer to decode an image and pass it through."""
+        gain = _GAIN_OF_8_BITS if self.bits == 8 and hardware.has_8_bit_products() else 1
+        return (self.milliseconds / gain + _DECODING_MILLISECONDS) / 1000 / hardware.core_speed()
 
     @property
     def grid(self) -> int:
@@ -159,7 +170,7 @@ SIGLIP = Base(
     size=812_672_320,
     features=768,
     parameters=91_560_972,
-    milliseconds=75,
+    milliseconds=500,
     family=TransformerFamily(cell_side=16, name="siglip"),
     input_side=224,
     side=224,
@@ -184,11 +195,16 @@ CHOICES = {
 USUAL_BASES = [base for base in BASES.values() if not base.is_large]
 
 
+def seconds_per_image(bases: Iterable[Base]) -> float:
+    """On this computer, with the images shared among its cores."""
+    return sum(base.core_seconds for base in bases) / worker_count()
+
+
 def describe(choice: str) -> str:
     parts = CHOICES[choice]
-    speed = 2000 / sum(base.milliseconds for base in parts)
+    speed = float(f"{60 / seconds_per_image(parts):.1g}")  # One significant figure.
     return (
-        f"{' + '.join(base.title for base in parts)}: about {float(f'{speed:.1g}'):.0f} images a "
-        f"second on two cores, a {sum(base.size for base in parts) / 1e6:.0f} MB download, "
+        f"{' + '.join(base.title for base in parts)}: about {speed:,.0f} images a minute on this "
+        f"computer, a {sum(base.size for base in parts) / 1e6:.0f} MB download, "
         f"{' and '.join(sorted({base.licence for base in parts}))} licence."
     )
