@@ -1,7 +1,8 @@
 """Training from scratch on CIFAR-10, beside the fastest script that we know for a CPU.
 
 SPEEDRUN is the command that runs that script, in an environment with PyTorch. It is given the
-training and the test folder, and prints JSON with an `accuracy`.
+training and the test folder, and prints JSON with an `accuracy`. On a processor without
+bfloat16 the script must run in float32, or it is unfairly slow.
 
 SPEEDRUN="other/bin/python speedrun.py" python -m benchmarks.speedrun DATA [--only cnn resnet]
 """
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.common import Table, run_parts, scratch, timed
 from benchmarks.harness import COMMAND
+from classifier.core.hardware import has_bfloat16
 
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist.
 
@@ -35,7 +37,10 @@ def cnn(data: Path, work: Path) -> None:
     limit, report = timed([*command, train, test])
     table = Table("CIFAR-10", "Recipe", "Test accuracy", "Time", "Against the script's time")
     table.row("The script", f"{report['accuracy']:.1%}", f"{limit:.0f} s", "", met=None)
-    for title, flags in (("cnn", ()), ("cnn in float32", ("--precision", "float32"))):
+    recipes: dict[str, tuple[str, ...]] = {"cnn": ()}
+    if has_bfloat16():
+        recipes["cnn in float32"] = ("--precision", "float32")
+    for title, flags in recipes.items():
         seconds, accuracy = ours(train.parent, *flags)
         met = None if flags else accuracy >= report["accuracy"] and seconds <= limit
         table.row(title, f"{accuracy:.1%}", f"{seconds:.0f} s", f"{seconds / limit:.2f}", met=met)
