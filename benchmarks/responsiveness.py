@@ -17,7 +17,7 @@ from playwright.sync_api import Locator, Page
 
 import classifier
 from benchmarks.common import Table, scratch
-from benchmarks.harness import Server, chromium, enter, press, settle
+from benchmarks.harness import Server, choose, chromium, enter, press, settle
 from classifier.models import presets
 from classifier.models.kinds import design
 
@@ -137,6 +137,7 @@ def main() -> None:
             page.wait_for_timeout(8000)  # A person's first look around; the worker warms up.
             report(table, "Turn a gallery page", gallery_turns(page), 0.3)
             press(page, "Train on this dataset")
+            choose(page, "Preset", "cnn")
             enter(page, "Epochs", 200)
             page.locator("summary", has_text="Images").click()
             page.wait_for_timeout(1500)

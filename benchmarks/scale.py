@@ -21,7 +21,7 @@ import psutil
 from PIL import Image
 
 from benchmarks.common import Table, run_parts, scratch, timed
-from benchmarks.harness import COMMAND, ROOT, Server, chromium, enter, press
+from benchmarks.harness import COMMAND, ROOT, Server, choose, chromium, enter, press
 from benchmarks.responsiveness import gallery_turns, text_of, wait_after
 
 BARE_DECODE = """
@@ -89,6 +89,7 @@ def use_in_the_app(folder: Path) -> tuple[float, float, float, int, int]:
                 page.get_by_text("1 selected").wait_for()
                 edit = wait_after(page, partial(press, page, "Exclude"), text_of(".wb-totals"))
                 press(page, "Train on this dataset")
+                choose(page, "Preset", "cnn")
                 enter(page, "Epochs", 1)
                 page.wait_for_timeout(1000)
                 press(page, "Start training")
