@@ -6,7 +6,11 @@ import pytest
 import tensorflow as tf
 
 from classifier.data.store.profile import Profile
-from classifier.models.backend.fast_layers import FusedBatchNormalization, SmallMapConv2D
+from classifier.models.backend.fast_layers import (
+    FusedBatchNormalization,
+    PaddingConv2D,
+    SmallMapConv2D,
+)
 from classifier.models.backend.optimizers import Optimizer
 from classifier.models.cnn.keras_model import KerasGraph, calibrated
 from classifier.models.cnn.learner import CompiledCnn
@@ -134,13 +138,23 @@ def test_muon_steps_along_the_momentum_s_singular_vectors():
     assert inner.numpy() == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("padding", "kernel"), [("same", 3), ("same", 2), ("valid", 3)])
-def test_a_convolution_on_small_maps_has_the_gradients_of_keras(padding, kernel):
+@pytest.mark.parametrize(
+    ("stand_in", "padding", "kernel", "stride"),
+    [
+        (SmallMapConv2D, "same", 3, 1),
+        (SmallMapConv2D, "same", 2, 1),
+        (SmallMapConv2D, "valid", 3, 1),
+        (PaddingConv2D, "same", 7, 1),
+        (PaddingConv2D, "same", 6, 2),
+        (PaddingConv2D, "same", 7, 3),
+    ],
+)
+def test_a_convolution_on_small_maps_has_the_gradients_of_keras(stand_in, padding, kernel, stride):
     inputs = np.random.default_rng(0).normal(size=(19, 5, 5, 4)).astype("f")
     results = []
-    for kind in (SmallMapConv2D, keras.layers.Conv2D):
-        start = keras.initializers.RandomNormal(seed=0)
-        layer, values = kind(6, kernel, 1, padding, kernel_initializer=start), tf.Variable(inputs)
+    for kind in (stand_in, keras.layers.Conv2D):
+        start, values = keras.initializers.RandomNormal(seed=0), tf.Variable(inputs)
+        layer = kind(6, kernel, stride, padding, kernel_initializer=start)
         with tf.GradientTape() as tape:
             loss = tf.reduce_sum(layer(tf.identity(values)) ** 2)
         results.append(tape.gradient(loss, [values, layer.kernel.value]))

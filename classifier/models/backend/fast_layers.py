@@ -8,6 +8,21 @@ import tensorflow as tf
 _SMALL_MAP, _IMAGES_PER_ROW = 8, 16
 
 
+class PaddingConv2D(keras.layers.Conv2D):
+    """With AVX2, oneDNN takes ten times as long or more for a kernel that is wider than its map.
+
+    So such a map gets its border of zeros first.
+    """
+
+    def convolution_op(self, inputs: Any, kernel: Any) -> Any:
+        side, width, stride = inputs.shape[1], self.kernel_size[0], self.strides[0]
+        if side >= width:
+            return super().convolution_op(inputs, kernel)
+        border = width - (side % stride or stride)  # As in padding="same".
+        edges = [border // 2, border - border // 2]
+        return tf.nn.conv2d(tf.pad(inputs, [[0, 0], edges, edges, [0, 0]]), kernel, stride, "VALID")
+
+
 class SmallMapConv2D(keras.layers.Conv2D):
     """oneDNN finds a kernel's bfloat16 gradient a row at a time, which is slow for short rows.
 

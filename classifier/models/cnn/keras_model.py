@@ -10,7 +10,11 @@ from keras import ops
 
 from classifier.core.hardware import has_bfloat16
 from classifier.models.backend.conversion import body_outputs, to_litert
-from classifier.models.backend.fast_layers import FusedBatchNormalization, SmallMapConv2D
+from classifier.models.backend.fast_layers import (
+    FusedBatchNormalization,
+    PaddingConv2D,
+    SmallMapConv2D,
+)
 from classifier.models.backend.losses import per_class
 from classifier.models.layers import Architecture, Layer
 from classifier.models.learner import Weights
@@ -51,8 +55,9 @@ def _keras_layer(layer: Layer, training_precision: str | None) -> Any:
     kind = getattr(keras.layers, layer.kind)
     if training_precision and layer.kind == "BatchNormalization":
         kind = FusedBatchNormalization
-    if training_precision == "bfloat16" and layer.kind == "Conv2D" and has_bfloat16():
-        kind = SmallMapConv2D
+    if training_precision and layer.kind == "Conv2D":
+        is_bfloat16 = training_precision == "bfloat16" and has_bfloat16()
+        kind = SmallMapConv2D if is_bfloat16 else PaddingConv2D
     is_mixed = training_precision == "bfloat16" and layer.stage != "Output"
     return kind(**layer.options, dtype="mixed_bfloat16" if is_mixed else "float32")
 
