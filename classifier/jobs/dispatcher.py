@@ -39,8 +39,11 @@ class Dispatcher:
         pause = _IDLE_SECONDS
         while not self._closing.wait(pause):
             try:
-                self.advance()
                 order = queue.entries(self._workspace)
+                # Advancing takes the queue's lock, which holds up everybody who presses Start.
+                if not all(entry.running for entry in order[: self._launcher.slots()]):
+                    self.advance()
+                    order = queue.entries(self._workspace)
                 for entry in order:
                     _stop_if_overdue(entry)
                 if self._launcher is self.local:

@@ -154,7 +154,7 @@ def entries(workspace: Workspace) -> list[Entry]:
         for path in each.root.glob("runs/*/job.json"):
             with suppress(StorageError):
                 job = Job.read(path)
-                if (state := state_of(job, RunFiles(path.parent))) != "interrupted":
+                if (state := state_of(job, path.parent)) != "interrupted":
                     found.append(Entry(path.parent, each, job, state == "running"))
     return sorted(found, key=lambda entry: (not entry.running, entry.job.turn, entry.job.submitted))
 

@@ -140,7 +140,7 @@ class Run:
     @property
     def state(self) -> State:
         if job := self.job:
-            state = state_of(job, self.files)
+            state = state_of(job, self.folder)
             if state != "interrupted" or self.job == job:  # Else it has just ended in good order.
                 return state
         outcome = Outcome.read_if_present(self.files.outcome)
@@ -238,11 +238,11 @@ def _recounted(folder: Path, workspace: Workspace, threshold: float) -> dict[Spl
     return Run(folder, workspace)._scores_at(threshold)
 
 
-def state_of(job: Job, files: RunFiles) -> State:
+def state_of(job: Job, folder: Path) -> State:
     if job.worker:
         return "running" if worker_process(job.worker) else "interrupted"
     # A run that has lost its cluster waits for another turn.
-    return "running" if job.started and _is_held(files.lease()) else "queued"
+    return "running" if job.started and _is_held(RunFiles(folder).lease()) else "queued"
 
 
 def _is_held(lock: FileLock) -> bool:
