@@ -10,7 +10,7 @@ from tests.pages.reading import labelled, text_of
 
 
 def test_the_buttons_name_the_download(visit, shapes, workspace):
-    assert labelled(visit("train", preset="best").button, "Download 813 MB and start training")
+    assert labelled(visit("train", preset="best").button, "Download 835 MB and start training")
     app = visit("predict", run="classes:")
     assert labelled(app.button, "Download SigLIP (813 MB")
     assert "everyday things" in text_of(app)

@@ -20,8 +20,10 @@ def prepare(base: Base) -> None:
 
 def asking_to_download(label: str, bases: Iterable[Base]) -> str:
     """The label of a button whose action needs these bases. It names any large download."""
-    megabytes = base_files.large_download(session.workspace(), bases)
-    return f"Download {megabytes} MB and {label.lower()}" if megabytes else label
+    workspace, needed = session.workspace(), list(bases)
+    if not base_files.large_download(workspace, needed):
+        return label
+    return f"Download {base_files.megabytes_to_download(workspace, needed)} MB and {label.lower()}"
 
 
 def fetch_ahead() -> None:

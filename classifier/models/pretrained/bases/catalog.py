@@ -205,6 +205,6 @@ def describe(choice: str) -> str:
     speed = float(f"{60 / seconds_per_image(parts):.1g}")  # One significant figure.
     return (
         f"{' + '.join(base.title for base in parts)}: about {speed:,.0f} images a minute on this "
-        f"computer, a {sum(base.size for base in parts) / 1e6:.0f} MB download, "
+        f"computer, {sum(base.size for base in parts) / 1e6:.0f} MB to download, "
         f"{' and '.join(sorted({base.licence for base in parts}))} licence."
     )
